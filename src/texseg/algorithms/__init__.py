@@ -1,0 +1,1 @@
+"""Plain functions on arrays. They know no path, settings object or workflow."""

@@ -1,0 +1,1 @@
+"""Executes a method's declaration on images, whole or in tiles. Every front end goes through here."""

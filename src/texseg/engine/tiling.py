@@ -1,0 +1,92 @@
+"""Which parts of an image are held in memory: tiles to apply a model to, and windows to learn from."""
+
+from collections.abc import Sequence
+from math import isqrt
+
+import numpy as np
+
+from texseg.raster import ImageInfo
+from texseg.scene import Marks, Window
+from texseg.settings import Recipe
+
+TILE_STEP = 256  # tile sides are multiples of the output files' own tiles
+TYPICAL_MARGIN = 128  # allowed for when a tile is sized, and kept around the marks in a learning window
+LEARNING_CELL = 256  # marks are gathered in squares of this side
+LEARNING_STEP = 64  # windows start on multiples of this, so their cells fall where a tile's do
+LESSON_BYTES_PER_PIXEL = 50  # a view's pixels and maps, which stay in memory while a lesson is taught
+UNMARKED_WINDOWS = 4  # a large image, so that scaling and codebooks also see what nobody clicked on
+
+
+def _band_factor(info: ImageInfo) -> float:
+    """Memory against that of an RGB image."""
+    return max(1.0, 0.7 + info.bands / 10)
+
+
+def peak_bytes(info: ImageInfo, recipe: Recipe, pixels: int) -> float:
+    return pixels * recipe.method.bytes_per_pixel * _band_factor(info)
+
+
+def tile_side(info: ImageInfo, recipe: Recipe) -> int | None:
+    """The side of the image's tiles, or None if it is held whole."""
+    running = recipe.running
+    if not recipe.method.takes_labels:
+        return None
+    if running.tile:
+        return running.tile if max(info.shape) > running.tile else None
+    pixels = int(running.memory * 1e6 / peak_bytes(info, recipe, 1))
+    if info.pixels <= pixels:
+        return None
+    # Margins, and the decoded and encoded copies of a tile, take about a quarter of the allowance.
+    return max(TILE_STEP, (isqrt(pixels * 3 // 4) - 2 * TYPICAL_MARGIN) // TILE_STEP * TILE_STEP)
+
+
+def _marked_cells(image: int, marks: Marks) -> list[tuple[int, int, int, int]]:
+    """(class, image, row, column) of the cells that hold marks."""
+    cells = (marks.y // LEARNING_CELL).astype(np.int64) << 32 | marks.x // LEARNING_CELL
+    return [
+        (int(label), image, int(cell >> 32), int(cell & 0xFFFFFFFF))
+        for label in np.unique(marks.label)
+        for cell in np.unique(cells[marks.label == label])
+    ]
+
+
+def _spread(count: int) -> np.ndarray:
+    """An order of ``range(count)`` whose every beginning is evenly spread."""
+    return np.argsort(np.arange(count) * (5**0.5 - 1) / 2 % 1, kind="stable")
+
+
+def learning_windows(
+    infos: Sequence[ImageInfo], marks: Sequence[Marks], recipe: Recipe
+) -> list[tuple[int, Window]]:
+    """The image index and window of each view: whole images if all fit in memory, else around the marks.
+
+    Past the allowance, each class in turn gets one more window, spread over its images and places.
+    """
+    allowance = recipe.running.memory * 1e6 / LESSON_BYTES_PER_PIXEL / _band_factor(infos[0])
+    tiled = [tile_side(info, recipe) is not None for info in infos]
+    if not any(tiled) and (len(infos) == 1 or sum(info.pixels for info in infos) <= allowance):
+        return [(image, Window.whole(info.shape)) for image, info in enumerate(infos)]
+
+    def around(image: int, row: int, column: int) -> tuple[int, Window]:
+        whole = Window.whole(infos[image].shape)
+        if max(whole.shape) <= LEARNING_CELL + 2 * TYPICAL_MARGIN:
+            return image, whole
+        cell = Window(*(LEARNING_CELL * edge for edge in (row, column, row + 1, column + 1)))
+        return image, cell.grow(TYPICAL_MARGIN, LEARNING_STEP).clip(whole)
+
+    cells = sorted(cell for image, own in enumerate(marks) for cell in _marked_cells(image, own))
+    turns = []
+    for label in sorted({cell[0] for cell in cells}):
+        own = [cell[1:] for cell in cells if cell[0] == label]
+        turns += [(turn, around(*own[index])) for turn, index in enumerate(_spread(len(own)))]
+    for image in np.flatnonzero(tiled).tolist():
+        grid = np.ceil(np.divide(infos[image].shape, LEARNING_CELL))
+        for turn in range(1, UNMARKED_WINDOWS + 1):
+            place = grid * (np.multiply(turn, (0.7549, 0.5698)) % 1)  # a low-discrepancy sequence
+            turns.append((4 * turn, around(image, int(place[0]), int(place[1]))))
+    chosen: set[tuple[int, Window]] = set()
+    for turn, view in sorted(turns):
+        if view not in chosen and (turn == 0 or allowance > 0):
+            chosen.add(view)
+            allowance -= view[1].shape[0] * view[1].shape[1]
+    return sorted(chosen)
