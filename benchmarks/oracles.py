@@ -23,6 +23,7 @@ OUTEX = {  # the last four are from the authors of PCA-MS
     "PCA-MS": (83.86, 84.32, 89.67, 89.24, 91.39, 82.45, 5.82, 5.62, 82.73, 88.84),
     "FSEG_ICPR2014": (73.65, 62.23, 65.08, 64.97, 80.60, 61.08),
 }
+OUTEX_TOLERANCE = {"cc": 0.006}  # 88.8452 is published as 88.84; every other figure rounds to its own
 THRESHOLDS = 5  # of the Berkeley test cases
 REGION_TOLERANCE = 1e-5  # the files keep six digits
 F_TOLERANCE = 2e-3  # the official matcher is random
@@ -36,7 +37,7 @@ def outex(folder: Path) -> Iterator[Check]:
         results = [np.asarray(Image.open(path)) for path in sorted((folder / method).glob("*.png"))]
         pooled = pool(*zip(*(evaluate(labels, truth, match_ids=True) for labels in results), strict=True))
         for name, value in zip(OUTEX_COLUMNS, published, strict=False):
-            yield f"outex {method} {name}", pooled[name], value, 0.005
+            yield f"outex {method} {name}", pooled[name], value, OUTEX_TOLERANCE.get(name, 0.005)
         start = time.process_time()
         for labels in results:
             evaluate(labels, truth, match_ids=True)

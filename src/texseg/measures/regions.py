@@ -5,6 +5,7 @@ In the formulas T is a cell of the contingency table, g its row sum, s its colum
 
 import numpy as np
 
+from texseg.measures.assignment import matched_cells
 from texseg.measures.contingency import Contingency
 
 OVERLAP = 0.75  # the Prague benchmark's threshold for a correct, an over- or an under-segmented region
@@ -38,39 +39,12 @@ def _region_relations(table: Contingency) -> dict[str, float]:
     return {name: area.sum() / table.total for name, area in areas.items()}
 
 
-def _matched_cells(table: Contingency) -> np.ndarray:
-    """The cells of the one-to-one matching of regions with the greatest overlap."""
-    for own, other, maxima in (
-        (table.row, table.column, table.row_maxima(table.count)),
-        (table.column, table.row, table.column_maxima(table.count)),
-    ):
-        favourites = np.flatnonzero(table.count == maxima[own])
-        if len(favourites) == len(maxima) and np.bincount(other[favourites]).max() == 1:
-            return favourites  # no two regions want the same partner, so there is nothing to solve
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
-    # Each row gets a column of its own, which stands for no partner. A weight of 0 would mean no edge.
-    rows, columns = len(table.truth_ids), len(table.output_ids)
-    row_rank, column_rank = _size_ranks(table.truth_areas), _size_ranks(table.output_areas)
-    row, column, spare = row_rank[table.row], column_rank[table.column], np.arange(rows)
-    edges = np.r_[row, spare].astype(np.int32), np.r_[column, columns + spare].astype(np.int32)
-    graph = csr_array((np.r_[table.count + 1, np.ones(rows)], edges))
-    _, partner = min_weight_full_bipartite_matching(graph, maximize=True)
-    return np.flatnonzero(partner[row] == column)
-
-
-def _size_ranks(areas: np.ndarray) -> np.ndarray:
-    """Numbers by area, so that the choice among equally good matchings does not follow the ids."""
-    return np.argsort(np.argsort(areas, kind="stable"))
-
-
 def _matched_areas(table: Contingency) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The diagonal, row sums and column sums of the table, once padded square and matched.
 
     Regions that the matching leaves over share no pixel. They are paired in order of area.
     """
-    cells = _matched_cells(table)
+    cells = matched_cells(table)
     size = max(len(table.truth_ids), len(table.output_ids))
 
     def lined_up(areas: np.ndarray, matched: np.ndarray) -> np.ndarray:
