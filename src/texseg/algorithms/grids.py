@@ -1,0 +1,83 @@
+"""Maps on grids of cells, where cell i of a grid of ``stride`` covers pixels i * stride to (i + 1) * stride."""
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+
+def blur(plane: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian blur of (y, x), cut at 2.5 sigma and mirrored at the edges."""
+    if not sigma:
+        return plane
+    size = 2 * int(np.ceil(2.5 * sigma)) + 1
+    return cv2.GaussianBlur(plane, (size, size), sigma, borderType=cv2.BORDER_REFLECT)
+
+
+def pad_to(plane: np.ndarray, stride: int) -> np.ndarray:
+    """(y, x) mirrored at the bottom and right to whole cells."""
+    below, right = -plane.shape[0] % stride, -plane.shape[1] % stride
+    return cv2.copyMakeBorder(plane, 0, below, 0, right, cv2.BORDER_REFLECT) if below or right else plane
+
+
+def cell_means(plane: np.ndarray, stride: int) -> np.ndarray:
+    """The mean of (y, x) in each cell."""
+    plane = pad_to(plane, stride)
+    while stride > 1:
+        step = 2 if stride % 2 == 0 else stride  # OpenCV has a vectorised path for halving
+        size = plane.shape[1] // step, plane.shape[0] // step
+        plane, stride = cv2.resize(plane, size, interpolation=cv2.INTER_AREA), stride // step
+    return plane
+
+
+def enlarge(plane: np.ndarray, stride: int, shape: tuple[int, ...]) -> np.ndarray:
+    """Cells (y, x) interpolated linearly to the pixels of ``shape``."""
+    if stride > 1:
+        plane = cv2.resize(plane, None, fx=stride, fy=stride, interpolation=cv2.INTER_LINEAR)
+    return plane[: shape[0], : shape[1]]
+
+
+def mirrored_indices(start: int, stop: int, size: int) -> np.ndarray:
+    """``range(start, stop)`` folded into ``range(size)``."""
+    folded = np.arange(start, stop) % (2 * size)
+    return np.minimum(folded, 2 * size - 1 - folded)
+
+
+def tap_offsets(radius: float, step: int) -> np.ndarray:
+    """The distances from a cell's centre to the rows that `filter_rows` weighs."""
+    count = step + 2 * max(0, int(np.ceil(radius - step / 2)))
+    return np.arange(count) - (count - 1) / 2
+
+
+def filter_rows(values: np.ndarray, taps: np.ndarray, step: int) -> np.ndarray:
+    """(y, x) correlated down its columns with each of ``taps`` (filter, offset), as (cell_y, filter, x).
+
+    Only one row in ``step`` is computed, as a small matrix product with the rows around it.
+    """
+    count, length = -(-len(values) // step), taps.shape[1]
+    before = (length - step) // 2
+    padded = values.take(mirrored_indices(-before, count * step + before, len(values)), axis=0)
+    row, item = padded.strides
+    return taps.astype(np.float32) @ as_strided(
+        padded, (count, length, values.shape[1]), (step * row, row, item)
+    )
+
+
+def pool(maps: np.ndarray, sigma: float, step: int = 1) -> np.ndarray:
+    """Gaussian means of (y, x, feature), on a grid ``step`` times coarser."""
+    taps = np.exp(-0.5 * (tap_offsets(2.5 * sigma, step) / sigma) ** 2)[None]
+    for _ in range(2):
+        rows = filter_rows(maps.reshape(len(maps), -1), taps / taps.sum(), step)
+        maps = rows.reshape(-1, *maps.shape[1:]).swapaxes(0, 1)
+    return np.ascontiguousarray(maps)
+
+
+def sample_at(maps: np.ndarray, stride: int, y: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """Cells (y, x, feature) interpolated linearly at pixels, as (pixel, feature)."""
+    row = np.clip((y + 0.5) / stride - 0.5, 0, maps.shape[0] - 1)
+    column = np.clip((x + 0.5) / stride - 0.5, 0, maps.shape[1] - 1)
+    top, left = row.astype(int), column.astype(int)
+    bottom, right = np.minimum(top + 1, maps.shape[0] - 1), np.minimum(left + 1, maps.shape[1] - 1)
+    down, across = (row - top).astype(np.float32)[:, None], (column - left).astype(np.float32)[:, None]
+    upper = maps[top, left] * (1 - across) + maps[top, right] * across
+    lower = maps[bottom, left] * (1 - across) + maps[bottom, right] * across
+    return upper * (1 - down) + lower * down

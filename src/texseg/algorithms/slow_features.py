@@ -1,0 +1,58 @@
+"""Slow feature analysis: the mixtures of features that vary across an image but little between neighbours."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import eigh
+
+RIDGE = 0.4  # on the covariance between neighbours, in units of each feature's variance
+KEPT_PAIRS = 0.7  # the share that differs least; the rest probably straddle a boundary
+MOST_SAMPLES = 4096  # cells, and pairs of cells, that estimate a covariance
+SMALLEST_SPREAD = 1e-3  # of a feature; one that varies less is rounding noise
+
+
+def thin(items: np.ndarray, most: int) -> np.ndarray:
+    """At most ``most`` of ``items``, spread evenly but with no period."""
+    if len(items) <= most:
+        return items
+    jitter = np.random.default_rng(0).random(most)
+    return items[((np.arange(most) + jitter) * (len(items) / most)).astype(int)]
+
+
+def leading_directions(total: np.ndarray, within: np.ndarray, count: int) -> np.ndarray:
+    """The generalised eigenvectors (feature, count) with the largest ``total`` for a unit of ``within``."""
+    size = len(total)
+    vectors = eigh(total, within, subset_by_index=(max(0, size - count), size - 1), check_finite=False)[1]
+    return np.ascontiguousarray(vectors[:, ::-1], np.float32)
+
+
+def fit_slow_features(
+    maps: Sequence[np.ndarray], valid: Sequence[np.ndarray], count: int, gap: int = 2
+) -> tuple[np.ndarray, np.ndarray]:
+    """``centre`` (feature) and ``projection`` (feature, count): ``(features - centre) @ projection``.
+
+    ``maps`` are (y, x, feature), each with its ``valid`` cells (y, x). Cells ``gap`` apart are neighbours.
+    The slowest mixture comes first, and each varies by about 1 within a region.
+    """
+    cells, steps = [], []
+    most = MOST_SAMPLES // len(maps) + 1
+    for features, usable in zip(maps, valid, strict=True):
+        flat, index = features.reshape(-1, features.shape[2]), np.arange(usable.size).reshape(usable.shape)
+        cells.append(flat[thin(index[usable], most)])
+        below = thin(index[:-gap][usable[:-gap] & usable[gap:]], most // 2)
+        beside = thin(index[:, :-gap][usable[:, :-gap] & usable[:, gap:]], most // 2)
+        steps += [flat[below] - flat[below + gap * usable.shape[1]], flat[beside] - flat[beside + gap]]
+    samples, differences = np.concatenate(cells), np.concatenate(steps)
+    centre = samples.mean(axis=0)
+    samples -= centre
+    total = samples.T @ samples / len(samples)
+    variance = np.maximum(total.diagonal(), SMALLEST_SPREAD**2)
+    scale = 1 / np.sqrt(variance)
+
+    def directions(pairs: np.ndarray) -> np.ndarray:
+        within = pairs.T @ pairs / (2 * max(len(pairs), 1)) + np.diag(RIDGE * variance)
+        standard = np.outer(scale, scale)
+        return scale[:, None] * leading_directions(total * standard, within * standard, count)
+
+    change = np.square(differences @ directions(differences)).sum(axis=1)
+    return centre, directions(differences[np.argsort(change, kind="stable")[: int(KEPT_PAIRS * len(change))]])

@@ -1,0 +1,167 @@
+"""Colour and texture statistics of the cells of an image."""
+
+import cv2
+import numpy as np
+from numba import njit
+
+from texseg.algorithms.grids import blur, cell_means, filter_rows, pad_to, pool, tap_offsets
+from texseg.parallel import thread_map
+
+CELL = 4  # pixels: responses are averaged over such cells, then pooled
+STRIDE = 8  # pixels between the pooled features
+POOLING_SIGMA = 5.0  # pixels
+WAVELENGTHS = (2.7, 4.5, 7.5, 12.5)  # pixels
+ORIENTATIONS = 6
+CONTRAST_SIGMAS = (0.0, 1.0, 2.5, 5.7)  # neighbouring blurs are subtracted
+PATTERN_RADII = (1, 2)
+PATTERNS = 59  # the 58 rings of eight bits with at most two changes, and all others
+CHROMA_WEIGHT = 2  # hue tells materials apart better than lightness, which shading changes
+ENERGY_FLOOR = 0.05  # added before the logarithm; well below one grey level
+SHARE_FLOOR = 0.002  # added before the square root
+MARGIN = 32  # pixels that a feature looks around
+
+
+def _pattern_table() -> np.ndarray:
+    codes = np.arange(256)
+    uniform = np.bitwise_count(codes ^ (codes >> 1 | (codes & 1) << 7)) <= 2
+    return np.where(uniform, np.cumsum(uniform) - 1, PATTERNS - 1).astype(np.uint8)
+
+
+def local_patterns(lightness: np.ndarray, radius: int) -> np.ndarray:
+    """The uniform local binary pattern (y, x) of each pixel, from the eight on a square around it."""
+    height, width = lightness.shape
+    padded = cv2.copyMakeBorder(lightness, *[radius] * 4, cv2.BORDER_REFLECT_101)
+    codes = np.zeros(lightness.shape, np.uint8)
+    for y, x in ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)):
+        codes += codes
+        codes += (padded[y * radius :, x * radius :][:height, :width] >= lightness).view(np.uint8)
+    return cv2.LUT(codes, _pattern_table())
+
+
+@njit(cache=True, nogil=True)
+def _count(codes: np.ndarray, shares: np.ndarray) -> None:
+    for y in range(codes.shape[0]):
+        for x in range(codes.shape[1]):
+            shares[y // CELL, x // CELL, codes[y, x]] += np.float32(1 / CELL**2)
+
+
+def _histograms(codes: np.ndarray, bins: int) -> np.ndarray:
+    shares = np.zeros((codes.shape[0] // CELL, codes.shape[1] // CELL, bins), np.float32)
+    _count(codes, shares)
+    return np.sqrt(_pooled(shares) + np.float32(SHARE_FLOOR))
+
+
+def _pooled(cells: np.ndarray) -> np.ndarray:
+    return pool(cells, POOLING_SIGMA / CELL, STRIDE // CELL)
+
+
+def _energies(planes: list[np.ndarray]) -> np.ndarray:
+    return np.log(_pooled(np.stack(planes, axis=-1)) + np.float32(ENERGY_FLOOR))
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _nearest_colours(planes: np.ndarray, palette: np.ndarray) -> np.ndarray:
+    channels, height, width = planes.shape
+    codes = np.empty((height, width), np.uint8)
+    distance, least = np.empty(width, np.float32), np.empty(width, np.float32)
+    best = np.empty(width, np.int32)
+    for y in range(height):
+        for x in range(width):
+            least[x], best[x] = 1e30, 0
+        for colour in range(len(palette)):
+            for x in range(width):
+                distance[x] = 0
+            for channel in range(channels):
+                row, centre = planes[channel, y], palette[colour, channel]
+                weight = np.float32(CHROMA_WEIGHT**2 if channel else 1)
+                for x in range(width):
+                    distance[x] += weight * (row[x] - centre) * (row[x] - centre)
+            for x in range(width):
+                best[x] = np.int32(colour) if distance[x] < least[x] else best[x]
+                least[x] = min(least[x], distance[x])
+        for x in range(width):
+            codes[y, x] = best[x]
+    return codes
+
+
+def fit_palette(colours: np.ndarray) -> np.ndarray:
+    """Typical colours (colour, channel) of a few thousand ``colours`` (pixel, channel) from `to_lab`."""
+    weights = np.where(np.arange(colours.shape[1]), CHROMA_WEIGHT, 1).astype(np.float32)
+    count = 10 if colours.shape[1] == 1 else 32
+    ordered = colours[np.argsort(colours[:, 0], kind="stable")]
+    palette = ordered[((np.arange(count) + 0.5) / count * len(ordered)).astype(int)]
+    planes = np.ascontiguousarray(colours.T[:, None])
+    for _ in range(10):
+        members = (_nearest_colours(planes, palette) == np.arange(count)[:, None]).astype(np.float32)
+        sizes = members.sum(axis=1, keepdims=True)
+        palette = np.where(sizes > 0, members @ colours / np.maximum(sizes, 1), palette)
+    return palette
+
+
+def gabor_magnitudes(lightness: np.ndarray, wavelength: float) -> list[np.ndarray]:
+    """Each orientation's mean magnitude in the cells of (y, x), for a round envelope of half a wavelength.
+
+    The filters are separable, and the orientations t and pi - t share their four real convolutions. A
+    magnitude is as smooth as the envelope, so it is computed at every second or fourth pixel only.
+    """
+    step = 2 if wavelength < 1.5 * CELL else CELL
+    offsets = tap_offsets(1.25 * wavelength, step)
+    envelope = np.exp(-2 * (offsets / wavelength) ** 2)
+    envelope /= envelope.sum()
+    angles = np.pi * np.arange(ORIENTATIONS // 2 + 1) / ORIENTATIONS
+
+    def taps(frequency: float) -> np.ndarray:
+        phase = 2 * np.pi * frequency / wavelength * offsets
+        return np.stack([envelope * np.cos(phase), envelope * np.sin(phase)])
+
+    def both_ways(angle: float, down: np.ndarray, across: np.ndarray) -> np.ndarray:
+        rows = filter_rows(lightness, down, step)
+        columns = filter_rows(cv2.transpose(rows.reshape(-1, rows.shape[2])), across, step)
+        return columns.reshape(len(columns), len(across), len(rows), len(down)).transpose(3, 1, 0, 2)
+
+    mean = both_ways(0, envelope[None], envelope[None])[0, 0]
+    magnitudes = {}
+    for index, angle in enumerate(angles):
+        down, across = taps(np.sin(angle)), taps(np.cos(angle))
+        (cos_cos, cos_sin), (sin_cos, sin_sin) = both_ways(angle, down, across)
+        cos_cos = cos_cos - np.float32(down[0].sum() * across[0].sum()) * mean
+        magnitudes[index] = cv2.magnitude(cos_cos - sin_sin, sin_cos + cos_sin)
+        if 0 < index < ORIENTATIONS // 2:
+            magnitudes[ORIENTATIONS - index] = cv2.magnitude(cos_cos + sin_sin, sin_cos - cos_sin)
+    return [cell_means(magnitudes[index], CELL // step).T for index in range(ORIENTATIONS)]
+
+
+def _contrasts(plane: np.ndarray) -> list[np.ndarray]:
+    half = cell_means(plane, 2)
+    fine, middle, coarse = blur(plane, 1.0), blur(half, 1.2), blur(half, 2.8)
+    return [
+        cell_means(cv2.absdiff(plane, fine), CELL),
+        cell_means(cv2.absdiff(cell_means(fine, 2), middle), CELL // 2),
+        cell_means(cv2.absdiff(middle, coarse), CELL // 2),
+    ]
+
+
+def feature_names(channels: int, colours: int) -> list[str]:
+    """The names of `describe`'s features. The first word is the family."""
+    names = ["L", "a", "b"] if channels == 3 else ["L", *(f"c{index}" for index in range(1, channels))]
+    angles = range(0, 180, 180 // ORIENTATIONS)
+    return [
+        *(f"mean {name}" for name in names),
+        *(f"colour {index + 1}" for index in range(colours)),
+        *(f"contrast {name} {sigma:g}px" for name in names for sigma in CONTRAST_SIGMAS[1:]),
+        *(f"gabor {wavelength:g}px {angle}deg" for wavelength in WAVELENGTHS for angle in angles),
+        *(f"pattern {radius}px {index + 1}" for radius in PATTERN_RADII for index in range(PATTERNS)),
+    ]
+
+
+def describe(planes: np.ndarray, palette: np.ndarray) -> np.ndarray:
+    """Features (cell_y, cell_x, feature) at `STRIDE` of the ``planes`` (channel, y, x) of `lab_planes`."""
+    planes = np.stack([pad_to(plane, STRIDE) for plane in planes])
+    families = [
+        lambda: _pooled(np.stack([cell_means(plane, CELL) for plane in planes], axis=-1)),
+        lambda: _histograms(_nearest_colours(planes, palette), len(palette)),
+        lambda: _energies([contrast for plane in planes for contrast in _contrasts(plane)]),
+        *(lambda w=w: _energies(gabor_magnitudes(planes[0], w)) for w in WAVELENGTHS),
+        *(lambda r=r: _histograms(local_patterns(planes[0], r), PATTERNS) for r in PATTERN_RADII),
+    ]
+    return np.concatenate(thread_map(lambda family: family(), families), axis=-1)
