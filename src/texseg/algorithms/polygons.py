@@ -162,7 +162,7 @@ def _sweep(
             )
             labels = (a, d, b, c, d, a, a, a)
             owners = (piece_a, piece_d, piece_b, piece_c, piece_d, piece_a, piece_a, piece_a)
-            before, after = (loose[0, x], eastward), (loose[1, x], westward)
+            before, after = (np.int64(loose[0, x]), eastward), (np.int64(loose[1, x]), westward)
             for turn in range(8):
                 if not turns[turn] or not labels[turn]:
                     continue

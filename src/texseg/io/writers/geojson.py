@@ -61,7 +61,7 @@ def _spool_rings(rings: Rings, info: ImageInfo, spool: IO[bytes]) -> np.ndarray:
 def _features(
     index: np.ndarray, regions: np.ndarray, classes: Mapping[int, tuple[str, str]], spool: IO[bytes]
 ) -> Iterator[bytes]:
-    """The text of the features, in pieces. A region's one outline has a positive area, and its holes follow."""
+    """The features' text, in pieces. A region's one outline has a positive area; its holes follow."""
     openings = {label: _opening(label, *classes[label]) for label in np.unique(index[:, 1]).tolist()}
     order = np.lexsort((index[:, 2] < 0, regions))
     separator = b"\n"
@@ -76,7 +76,7 @@ def _features(
 
 
 def _opening(label: int, name: str, colour: str) -> bytes:
-    """A feature up to its first ring. QuPath reads the first two properties; a GIS styles by the flat ones."""
+    """A feature up to its first ring. QuPath reads the first two properties; a GIS uses the flat ones."""
     properties = {
         "objectType": "annotation",
         "classification": {"name": name, "color": list(bytes.fromhex(colour[1:]))},

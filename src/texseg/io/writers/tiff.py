@@ -33,7 +33,7 @@ def write_tiff(
     colours: np.ndarray | None = None,
     names: Sequence[str] = (),
 ) -> None:
-    """Write a plane (y, x) or (band, y, x). With ``colours`` (id, RGB), its values are ids and 0 is nodata."""
+    """Write a plane (y, x) or (band, y, x). With ``colours`` (id, RGB), it holds ids and 0 is nodata."""
     layout: dict[str, Any] = {"photometric": "minisblack", "compression": "zlib", "software": "texseg"}
     if colours is not None:
         layout |= {"photometric": "palette", "colormap": colours.T.astype(np.uint16) * 257}
@@ -76,9 +76,9 @@ def _ome_header(info: ImageInfo, dimensions: int, names: Sequence[str]) -> dict[
     if info.pixel_size:
         for axis, size in zip("YX", info.pixel_size, strict=True):
             metadata |= {f"PhysicalSize{axis}": size, f"PhysicalSize{axis}Unit": info.unit}
-        if info.unit in PER_CENTIMETRE:
-            resolution = [PER_CENTIMETRE[info.unit] / size for size in reversed(info.pixel_size)]
-            header |= {"resolution": tuple(resolution), "resolutionunit": "centimeter"}
+        resolution = tuple(PER_CENTIMETRE.get(info.unit or "", 0) / size for size in info.pixel_size[::-1])
+        if all(1e-6 < value < 2**32 for value in resolution):  # what a TIFF's fractions can hold
+            header |= {"resolution": resolution, "resolutionunit": "centimeter"}
     # tifffile's own UUID holds the time and the computer's address, so no two runs would give one file.
     metadata["UUID"] = str(uuid5(NAMESPACE_OID, repr((info, names))))
     return header
