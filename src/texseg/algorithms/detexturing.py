@@ -1,0 +1,81 @@
+"""From an image to its de-textured version, in which each texture is one colour (Mignotte 2012, 2.1, 2.2)."""
+
+import cv2
+import numpy as np
+
+from texseg.algorithms.colour import lab_planes
+from texseg.algorithms.histograms import joint_bins, local_histograms, stretch
+from texseg.algorithms.mds import embed_histograms
+
+WORKING_SIDE = 320  # the longest side at which the paper works; every length in pixels is tuned to it
+WIDEST_ASPECT = 1.5  # of the paper's photographs. A longer image keeps their area rather than their length
+COLOUR_LEVELS = (3, 4, 4)  # fewer for lightness, to be less moved by shadows
+GRADIENT_LEVELS = 10  # N_g and G_max: one bin a grey level of 0..255, with all larger ones in the last
+LEAST_LAB_RANGE = 8  # a narrower channel holds only noise, which is not stretched to fill the bins
+LEAST_TARGET = 0.1  # T_Bh of Eq. 4
+GREY_BLUR = 1.5
+
+
+def to_working_size(
+    pixels: np.ndarray, valid: np.ndarray, side: int = WORKING_SIDE
+) -> tuple[np.ndarray, np.ndarray]:
+    """``pixels`` (y, x, band) and ``valid``, reduced by area to a longest ``side``; never enlarged."""
+    height, width = valid.shape
+    factor = side / min(max(height, width), np.sqrt(height * width * WIDEST_ASPECT))
+    if factor >= 1:
+        return pixels, valid
+    size = max(1, round(width * factor)), max(1, round(height * factor))
+    reduced = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).reshape(size[1], size[0], -1)
+    if valid.all():
+        return reduced, np.ones(size[::-1], bool)
+    return reduced, cv2.resize(valid.astype(np.float32), size, interpolation=cv2.INTER_AREA) > 0
+
+
+def three_channels(pixels: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """The (3, y, x) channels in 0..1 that stand for colour, whatever the number of bands.
+
+    RGB gives Lab. Other bands give their mean and the two leading principal components of their contrasts.
+    Where bands are lacking, the local mean and the local contrast of the lightness stand in.
+    """
+    lightness, *others = lab_planes(pixels)
+    if len(others) > 2:
+        contrasts = np.stack(others, axis=-1)
+        axes = np.linalg.eigh(np.cov(contrasts[valid], rowvar=False, bias=True))[1][:, :-3:-1]
+        others = list(np.moveaxis(contrasts @ axes, 2, 0))
+    if len(others) < 2:
+        mean = cv2.GaussianBlur(lightness, (0, 0), GREY_BLUR)
+        contrast = cv2.GaussianBlur(np.abs(lightness - mean), (0, 0), GREY_BLUR)
+        others = [*others, mean, 10 * np.log1p(contrast)][:2]
+    return np.stack([stretch(channel, LEAST_LAB_RANGE) for channel in (lightness, *others)])
+
+
+def colour_histograms(channels: np.ndarray) -> np.ndarray:
+    """The local joint histograms (bin, y, x) of `three_channels`."""
+    return local_histograms(joint_bins(channels, COLOUR_LEVELS))
+
+
+def gradient_histograms(pixels: np.ndarray) -> np.ndarray:
+    """The local histograms of absolute central differences across and down, one after the other."""
+    bands = pixels.shape[2]
+    grey = np.pad(pixels @ np.full(bands, 255 / bands, np.float32), 1, "edge")
+    steps = np.abs([grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]])
+    return np.concatenate([local_histograms(np.minimum(step + 1e-3, GRADIENT_LEVELS - 1)) for step in steps])
+
+
+def detexture(
+    colour: np.ndarray,
+    gradient: np.ndarray,
+    edges: np.ndarray | None,
+    valid: np.ndarray,
+    *,
+    least_target: float = LEAST_TARGET,
+    neighbour_weight: float = 1.0,
+) -> np.ndarray:
+    """The de-textured image (y, x, 3) as uint8: two channels for colour and one for gradient."""
+    points = embed_histograms(
+        (colour, gradient), (2, 1), edges, valid, least_target=least_target, neighbour_weight=neighbour_weight
+    )
+    return cv2.merge([cv2.convertScaleAbs(stretch(plane, LEAST_POINT_RANGE), alpha=255) for plane in points])
+
+
+LEAST_POINT_RANGE = 0.1

@@ -1,0 +1,176 @@
+"""Label images as partitions: connected parts, majority votes, merging and smooth enlargement.
+
+A partition is (y, x) int32, with its parts numbered from 0 and no gaps.
+"""
+
+import cv2
+import numpy as np
+from numba import njit
+
+from texseg.parallel import row_bands, thread_map
+
+
+def connected_parts(labels: np.ndarray) -> np.ndarray:
+    """The 4-connected parts of equal label, numbered in the order that a raster scan meets them."""
+    parts = np.empty(labels.shape, np.int32)
+    _number_parts(np.require(labels, np.int32, "CW").ravel(), labels.shape[1], parts.ravel())
+    return parts
+
+
+def majority(labels: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """For each part, the commonest of the labels in it. Both arrays hold whole numbers from 0."""
+    count = int(labels.max()) + 1
+    votes = np.bincount((parts * count + labels).ravel(), minlength=(int(parts.max()) + 1) * count)
+    return votes.reshape(-1, count).argmax(axis=1).astype(np.int32)
+
+
+def absorb_small(labels: np.ndarray, valid: np.ndarray, smallest: int) -> np.ndarray:
+    """The connected parts, after each of under ``smallest`` valid pixels has joined a neighbour.
+
+    The smallest go first, each to the neighbour with which it shares the longest border.
+    """
+    parts = connected_parts(labels)
+    sizes = np.bincount(parts.ravel() if valid.all() else parts[valid], minlength=parts.max() + 1)
+    owners = np.arange(len(sizes), dtype=np.int32)
+    _absorb(parts.ravel(), parts.shape[1], sizes, sizes.argsort(kind="stable"), smallest, owners)
+    return np.unique(owners, return_inverse=True)[1].astype(np.int32).take(parts)
+
+
+def border_sums(parts: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Symmetric (part, part) tables: the length of each shared border, and the sum of ``values`` along it."""
+    count = int(parts.max()) + 1
+    lengths, sums = np.zeros((2, count, count))
+    _sum_borders(np.require(parts, np.int32, "CW"), np.require(values, np.float32, "CW"), lengths, sums)
+    return lengths + lengths.T, sums + sums.T
+
+
+def outlines(labels: np.ndarray) -> np.ndarray:
+    """True where the 2 x 2 block right and down of a pixel holds two labels."""
+    differs = np.zeros(labels.shape, bool)
+    differs[:, :-1] = labels[:, :-1] != labels[:, 1:]
+    differs[:-1] |= labels[:-1] != labels[1:]
+    differs[:-1, :-1] |= labels[:-1, :-1] != labels[1:, 1:]
+    return differs
+
+
+def enlarge_smoothly(labels: np.ndarray, shape: tuple[int, int], sigma: float = 1.0) -> np.ndarray:
+    """``labels`` at ``shape``, by a Gaussian-weighted vote of ``sigma`` old pixels, which leaves no stairs."""
+    labels = np.require(labels, np.int32, "CW")
+    rows, columns = (_taps(old, new, sigma) for old, new in zip(labels.shape, shape, strict=True))
+    near_border = cv2.dilate(outlines(labels).view(np.uint8), np.ones((rows[0].shape[1],) * 2, np.uint8))
+    out, count = np.empty(shape, np.int32), int(labels.max()) + 1
+    thread_map(
+        lambda band: _vote(labels, near_border, count, *rows, *columns, *band, out), row_bands(shape[0])
+    )
+    return out
+
+
+def _taps(size: int, new_size: int, sigma: float) -> tuple[np.ndarray, np.ndarray]:
+    """For each new pixel of an axis, the old pixels that vote, and their weights."""
+    centres = (np.arange(new_size)[:, None] + 0.5) * size / new_size
+    reach = int(np.ceil(2 * sigma))
+    voters = centres.astype(np.int64) + np.arange(-reach, reach + 1)
+    return voters.clip(0, size - 1), np.exp(-((voters + 0.5 - centres) ** 2) / (2 * sigma**2))
+
+
+@njit(cache=True, nogil=True)
+def _root(owners: np.ndarray, item: int) -> int:
+    while owners[item] != item:
+        owners[item] = owners[owners[item]]
+        item = owners[item]
+    return item
+
+
+@njit(cache=True, nogil=True)
+def _number_parts(labels: np.ndarray, width: int, parts: np.ndarray) -> None:
+    for start in range(0, len(labels), width):
+        for i in range(start, start + width):
+            as_left = i > start and labels[i] == labels[i - 1]
+            parts[i] = parts[i - 1] if as_left else i
+            joins_above = start > 0 and labels[i] == labels[i - width]
+            if joins_above and not (as_left and labels[i] == labels[i - width - 1]):
+                first, second = _root(parts, i), _root(parts, i - width)
+                parts[max(first, second)] = min(first, second)
+    count = 0
+    for i in range(len(labels)):  # an owner precedes its pixels, so it already holds its number
+        if parts[i] == i:
+            parts[i] = count
+            count += 1
+        else:
+            parts[i] = parts[parts[i]]
+
+
+@njit(cache=True, nogil=True)
+def _absorb(
+    parts: np.ndarray, width: int, sizes: np.ndarray, order: np.ndarray, smallest: int, owners: np.ndarray
+) -> None:
+    """Each part's pixels form a ring through ``following``, so that two parts join by one swap."""
+    following, entry = np.empty(len(parts), np.int32), np.empty(len(sizes), np.int32)
+    for i in range(len(parts)):
+        following[i] = entry[parts[i]] = i
+    for i in range(len(parts)):
+        following[i], following[entry[parts[i]]] = following[entry[parts[i]]], following[i]
+    shared, counted_for = np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
+    for part in order:  # one that is joined either has its turn still to come, or is large enough already
+        if sizes[part] >= smallest:
+            continue
+        best, i, shared[part] = part, entry[part], 0
+        while True:
+            x = i % width
+            for j in (i - width, i + width, i - (x > 0), i + (x < width - 1)):
+                other = _root(owners, np.int64(parts[j])) if 0 <= j < len(parts) else part
+                if other != part:
+                    shared[other] = shared[other] + 1 if counted_for[other] == part + 1 else 1
+                    counted_for[other] = part + 1
+                    best = other if shared[other] > shared[best] else best
+            i = following[i]
+            if i == entry[part]:
+                break
+        owners[part] = best
+        sizes[best] += sizes[part]
+        following[i], following[entry[best]] = following[entry[best]], following[i]
+    for part in range(len(sizes)):
+        owners[part] = _root(owners, part)
+
+
+@njit(cache=True, nogil=True)
+def _sum_borders(parts: np.ndarray, values: np.ndarray, lengths: np.ndarray, sums: np.ndarray) -> None:
+    height, width = parts.shape
+    for y in range(height):
+        for x in range(width):
+            for other_y, other_x in ((min(y + 1, height - 1), x), (y, min(x + 1, width - 1))):
+                part, other = parts[y, x], parts[other_y, other_x]
+                if part != other:
+                    lengths[part, other] += 1
+                    sums[part, other] += (values[y, x] + values[other_y, other_x]) / 2
+
+
+@njit(cache=True, nogil=True)
+def _vote(
+    labels: np.ndarray,
+    near_border: np.ndarray,
+    count: int,
+    rows: np.ndarray,
+    row_weights: np.ndarray,
+    columns: np.ndarray,
+    column_weights: np.ndarray,
+    top: int,
+    bottom: int,
+    out: np.ndarray,
+) -> None:
+    taps, votes = rows.shape[1], np.zeros(count)
+    for y in range(top, bottom):
+        for x in range(out.shape[1]):
+            best = labels[rows[y, taps // 2], columns[x, taps // 2]]
+            if near_border[rows[y, taps // 2], columns[x, taps // 2]]:
+                for i in range(taps):
+                    for j in range(taps):
+                        votes[labels[rows[y, i], columns[x, j]]] += row_weights[y, i] * column_weights[x, j]
+                most = 0.0
+                for i in range(taps):
+                    for j in range(taps):
+                        label = labels[rows[y, i], columns[x, j]]
+                        if votes[label] > most:
+                            best, most = label, votes[label]
+                        votes[label] = 0
+            out[y, x] = best
