@@ -1,0 +1,59 @@
+"""Which files on disk are images, and which other files an image is read with."""
+
+import os
+import re
+from html import unescape
+from pathlib import Path
+
+TIFF_SUFFIXES = {".tif", ".tiff", ".btf", ".tf8", ".svs", ".qptiff", ".gtif", ".gtiff"}
+IMAGE_SUFFIXES = TIFF_SUFFIXES | {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".webp", ".gif", ".zarr"}
+IMAGE_SUFFIXES |= {".pbm", ".pgm", ".ppm", ".pnm"}
+# Images that texseg cannot read. They are listed all the same, so that none is left out without a word.
+FOREIGN_SUFFIXES = {".avif", ".czi", ".dcm", ".dm3", ".dm4", ".heic", ".jp2", ".jxl", ".lif", ".mrxs", ".nd2"}
+FOREIGN_SUFFIXES |= {".ndpi", ".oib", ".scn", ".vsi", ".lsm"}
+ZARR_HEADERS = ("zarr.json", ".zgroup", ".zarray")
+
+
+def is_zarr(folder: Path) -> bool:
+    return folder.suffix.lower() == ".zarr" or any((folder / name).is_file() for name in ZARR_HEADERS)
+
+
+def stem_of(path: Path) -> str:
+    """``x`` for ``x.png``, ``x.ome.tif`` and ``x.ome.zarr``."""
+    return re.sub(r"(?i)(?<=.)\.ome$", "", path.stem)
+
+
+def sidecars(path: Path) -> list[Path]:
+    """GDAL's mask and metadata files and ESRI's world files, where they exist beside an image."""
+    suffix = path.suffix.lower()
+    worlds = {f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld"}
+    names = [f"{path.name}.msk", f"{path.name}.aux.xml"]
+    names += sorted(path.stem + spelling for world in worlds for spelling in (world, world.upper()))
+    start = f"{path.parent}{os.sep}"
+    return [path.parent / name for name in names if os.access(start + name, os.F_OK)]
+
+
+def _ome_companions(path: Path) -> list[Path]:
+    """The files that hold the other planes of an OME-TIFF."""
+    from tifffile import TiffFile
+
+    from texseg.errors import InputError
+    from texseg.io.images.faults import decoding
+
+    try:
+        with decoding(path.name), TiffFile(path) as tiff:
+            xml = tiff.ome_metadata or ""
+    except InputError:  # it is reported when the image is opened
+        return []
+    files = {path.parent / unescape(name) for name in re.findall(r'FileName="([^"]+)"', xml)}
+    return sorted(file for file in files if file != path and file.is_file())
+
+
+def source_files(path: Path) -> list[Path]:
+    """Every file whose content decides what is read from ``path``, in a fixed order."""
+    if path.is_dir():
+        return sorted(file for file in path.rglob("*") if file.is_file())
+    if path.suffix.lower() not in IMAGE_SUFFIXES:
+        return [path]
+    companions = _ome_companions(path) if path.stem.lower().endswith(".ome") else []
+    return [path, *sidecars(path), *companions]

@@ -1,0 +1,69 @@
+"""JPEG, BMP, WebP, GIF and Netpbm, through Pillow."""
+
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import ExifTags, ImageFile, ImageMode
+
+from texseg.io.images.decoded import decoded_whole
+from texseg.io.images.faults import cannot_hold
+from texseg.io.images.source import Source, check_piece, check_size, pick_plane
+
+if TYPE_CHECKING:
+    from texseg.settings import Reading
+
+# The most pixels that a byte can stand for: a JPEG spends at least a bit on each block of 8 x 8.
+PIXELS_PER_BYTE = {"Jpeg": 512, "Bmp": 128, "Ppm": 8, "Gif": 2731}
+
+
+def _open(path: Path, plugin: str) -> ImageFile.ImageFile:
+    """`PIL.Image.open` would apply Pillow's own size limit, which is lower and belongs to the process."""
+    return getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(path)
+
+
+def _orientation(image: ImageFile.ImageFile) -> int:
+    with suppress(Exception):  # viewers show an image with unreadable EXIF as it is stored
+        return int(image.getexif()[ExifTags.Base.Orientation])
+    return 1
+
+
+def _palette(image: ImageFile.ImageFile) -> np.ndarray | None:
+    if image.mode != "P":
+        return None
+    colours = np.array(image.getpalette("RGB"), np.uint8).reshape(-1, 3)
+    opaque = np.arange(len(colours)) != image.info.get("transparency")
+    return np.column_stack([colours, opaque * np.uint8(255)])
+
+
+def open_photo(path: Path, plugin: str, reading: "Reading") -> Source:
+    name = path.name
+    with _open(path, plugin) as image:
+        shape = image.height, image.width
+        check_size(name, shape)
+        check_piece(name, shape, shape[0] * shape[1] * len(image.getbands()))
+        if shape[0] * shape[1] > PIXELS_PER_BYTE.get(plugin, np.inf) * path.stat().st_size:
+            raise cannot_hold(name, shape)
+        frame = pick_plane(name, "frames in time", getattr(image, "n_frames", 1), "t", reading.t)
+        image.seek(frame)
+        mode, palette, orientation = ImageMode.getmode(image.mode), _palette(image), _orientation(image)
+    dtype = np.dtype(mode.typestr)
+
+    def decode() -> np.ndarray:
+        with _open(path, plugin) as image:
+            image.seek(frame)
+            return np.asarray(image.convert("L")) > 0 if dtype.kind == "b" else np.asarray(image)
+
+    return Source(
+        name,
+        shape,
+        len(mode.bands),
+        dtype,
+        decoded_whole(name, shape[0] * shape[1] * len(mode.bands) * dtype.itemsize, decode),
+        palette=palette,
+        cmyk=mode.mode == "CMYK",
+        alpha=mode.bands.index("A") if "A" in mode.bands else None,
+        orientation=orientation,
+    )

@@ -1,0 +1,200 @@
+"""TIFF, with OME-TIFF, ImageJ and slides: which pages make the image, and what their samples mean."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
+
+from texseg import limits
+from texseg.errors import InputError
+from texseg.io.images.decoded import decoded_whole
+from texseg.io.images.faults import damaged, decoding
+from texseg.io.images.source import Source, check_level, check_piece, check_size, grey_palette, pick_plane
+from texseg.io.images.stacks import select_planes
+from texseg.io.images.tiff_calibration import pixel_grid
+from texseg.io.images.tiff_segments import JPEG, Segments, Stored
+
+if TYPE_CHECKING:
+    from texseg.settings import Reading
+
+ORIENTATION, GDAL_NODATA = 274, 42113  # tags
+BESIDE_THE_IMAGE = ("label", "macro", "thumbnail", "overview", "label image", "macro image")  # on a slide
+# tifffile logs these and carries on with the pages that it could find.
+LOST_PAGES = ("invalid page offset", "corrupted file", "corrupted tag list", "invalid offset to first page")
+DIRECT = (
+    PHOTOMETRIC.MINISWHITE,
+    PHOTOMETRIC.MINISBLACK,
+    PHOTOMETRIC.RGB,
+    PHOTOMETRIC.PALETTE,
+    PHOTOMETRIC.MASK,
+    PHOTOMETRIC.SEPARATED,
+)
+
+
+def _main_series(name: str, tiff: TiffFile, reading: "Reading") -> int:
+    """The largest image in the file. Several of about that size are chosen among like a stack."""
+    areas = [
+        0 if own.keyframe.is_mask or own.name.lower() in BESIDE_THE_IMAGE else prod(own.keyframe.shaped[2:4])
+        for own in tiff.series
+    ]
+    large = [index for index, area in enumerate(areas) if 2 * area > max(areas)] or [0]
+    if len(large) > 1 and "Z" in tiff.series[large[0]].axes:
+        raise InputError(f"{name} holds {len(large)} separate Z stacks. Export the one to segment.")
+    return large[pick_plane(name, "separate images", len(large), "z", reading.z)]
+
+
+def _stored(page: Any) -> Stored:
+    offsets, counts = np.array(page.dataoffsets, np.int64), np.array(page.databytecounts, np.int64)
+    return Stored(Path(page.parent.filehandle.path), offsets, counts)
+
+
+def _pages(name: str, series: TiffPageSeries, reading: "Reading") -> list[Stored]:
+    """The page of each channel, in the chosen plane."""
+    page = series.keyframe
+    sizes = {axis: size for axis, size in zip(page.axes, page.shape, strict=True)}
+    if sizes.get("Z", 1) > 1:
+        raise InputError(f"{name} is a volume with its Z planes in one page. Export one plane.")
+    axes = [(axis, size) for axis, size in zip(series.axes, series.shape, strict=True) if size > 1]
+    while axes and prod(size for _, size in axes) > series.size // page.size:
+        axes.pop()  # these lie within a page
+    shape = [size for _, size in axes]
+    if prod(shape) * page.size != series.size:
+        raise damaged(name, "its pages do not match the shape in its description")
+    index = select_planes(name, [axis for axis, _ in axes], shape, reading)
+    numbers = np.arange(prod(shape)).reshape(shape)[index].ravel().tolist()
+    if series.is_truncated:  # ImageJ describes only the first plane of a stack past 4 GB
+        first = _stored(page)
+        return [replace(first, offsets=first.offsets + number * page.nbytes) for number in numbers]
+    pages = [series[number] for number in numbers]
+    if any(own is None for own in pages):
+        raise InputError(f"{name} lacks planes that it describes. Put all files of the set in one folder.")
+    return [_stored(own) for own in pages]
+
+
+def _nodata(page: TiffPage) -> float | None:
+    text = page.tags.valueof(GDAL_NODATA)
+    return float(text.replace(",", ".")) if text and text.strip() else None
+
+
+def _palette(page: TiffPage) -> np.ndarray | None:
+    if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
+        colours = page.colormap.T
+        if colours.max() > 255:  # 8-bit colours, times 256 or 257; a few writers leave them as they are
+            colours = colours >> 8
+        return np.column_stack([colours, np.full(len(colours), 255)]).astype(np.uint8)
+    if page.samplesperpixel == 1 and page.bitspersample < 8:
+        return grey_palette(page.bitspersample)[:: -1 if page.photometric == PHOTOMETRIC.MINISWHITE else 1]
+    return None
+
+
+def _alpha(page: TiffPage) -> int | None:
+    kinds = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+    first = page.samplesperpixel - len(page.extrasamples)
+    return next((first + n for n, kind in enumerate(page.extrasamples) if kind in kinds and first > 0), None)
+
+
+def _from_pages(name: str, page: TiffPage, stored: Sequence[Stored]) -> Source:
+    nodata = _nodata(page)
+    with np.errstate(all="ignore"):
+        fill = np.array(nodata or 0).astype(page.dtype).item()
+    segments = Segments(name, page, stored, fill)
+    samples = len(stored) * page.samplesperpixel
+    source = Source(name, segments.shape, samples, segments.dtype, segments.fetch, nodata=nodata)
+    if len(stored) > 1:  # the colours of channels are only a way to display them
+        return source
+    return replace(
+        source,
+        palette=_palette(page),
+        white_is_zero=page.photometric == PHOTOMETRIC.MINISWHITE,
+        cmyk=page.photometric == PHOTOMETRIC.SEPARATED and samples - len(page.extrasamples) == 4,
+        alpha=_alpha(page),
+    )
+
+
+def _through_libtiff(path: Path, page: TiffPage, stored: Sequence[Stored]) -> Source:
+    """Lab, and YCbCr without JPEG, which tifffile neither upsamples nor converts."""
+    import imagecodecs
+
+    if page.photometric not in (PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB) or len(stored) > 1 or page.index != 0:
+        space = getattr(page.photometric, "name", page.photometric)
+        raise InputError(f"{path.name} is in the colour space {space}. Export it as RGB or grey.")
+    shape = page.imagelength, page.imagewidth
+    check_piece(path.name, shape, 4 * prod(shape))
+    if (stored[0].offsets + stored[0].counts).max() > path.stat().st_size:
+        raise damaged(path.name, "its pixels run past the end of the file")
+    fetch = decoded_whole(
+        path.name, 4 * prod(shape), lambda: imagecodecs.tiff_decode(path.read_bytes(), asrgb=True)
+    )
+    return Source(path.name, shape, 3, np.dtype(np.uint8), fetch)
+
+
+def _has_bands_last(series: TiffPageSeries) -> bool:
+    """tifffile saves an array (y, x, band) of 2 or 5 and more bands as one narrow page for each row."""
+    shape = series.shape
+    narrow = len(shape) == 3 and shape[2] < min(shape[:2]) and shape[2] <= limits.MAX_BANDS
+    return series.kind == "shaped" and series.axes == "QYX" and narrow
+
+
+def _from_rows(path: Path, series: TiffPageSeries) -> Source:
+    def decode() -> np.ndarray:
+        with TiffFile(path) as tiff:
+            return tiff.asarray()
+
+    height, width, bands = series.shape
+    check_piece(path.name, series.shape, series.nbytes)
+    return Source(
+        path.name, (height, width), bands, series.dtype, decoded_whole(path.name, series.nbytes, decode)
+    )
+
+
+def _own_mask(name: str, tiff: TiffFile, shape: tuple[int, int]) -> Source | None:
+    levels = (level.keyframe for series in tiff.series for level in series.levels)
+    page = next((page for page in levels if page.is_mask and page.shaped[2:4] == shape), None)
+    return page and _from_pages(name, page, [_stored(page)])
+
+
+def _open_series(path: Path, tiff: TiffFile, number: int, reading: "Reading") -> Source:
+    name, levels = path.name, tiff.series[number].levels
+    check_level(name, reading.pyramid_level, len(levels))
+    series, full = levels[reading.pyramid_level], levels[0].keyframe
+    page = series.keyframe
+    if reading.z is None and _has_bands_last(series):
+        return _from_rows(path, series)
+    check_size(name, (page.imagelength, page.imagewidth))
+    if page.dtype is None:
+        raise InputError(
+            f"{name} has {page.bitspersample}-bit samples of an unusual type. Export it as 16-bit."
+        )
+    stored = _pages(name, series, reading)
+    jpeg_gives_rgb = (
+        page.photometric == PHOTOMETRIC.YCBCR and page.compression in JPEG and page.planarconfig == 1
+    )
+    if page.photometric in DIRECT or jpeg_gives_rgb or tiff.is_svs:
+        source = _from_pages(name, page, stored)
+    else:
+        source = _through_libtiff(path, page, stored)
+    orientation = int(full.tags.valueof(ORIENTATION, 1))
+    mask = _own_mask(name, tiff, source.shape)
+    return replace(
+        source,
+        mask=mask,
+        orientation=orientation,
+        grid=pixel_grid(tiff, full, number),
+        full_shape=(full.imagelength, full.imagewidth),
+    )
+
+
+def open_tiff(path: Path, reading: "Reading") -> tuple[Source, bool]:
+    """The image, and whether its tags place it on a map."""
+    with decoding(path.name) as logged, TiffFile(path) as tiff:
+        if not tiff.series or any(sign in line for line in logged for sign in LOST_PAGES):
+            raise damaged(path.name, "some of its pages are missing")
+        source = _open_series(path, tiff, _main_series(path.name, tiff, reading), reading)
+        tags = tiff.pages.first.tags
+        return source, any(
+            tag in tags for tag in ("GeoKeyDirectoryTag", "ModelTiepointTag", "ModelTransformationTag")
+        )
