@@ -1,0 +1,82 @@
+"""Forward feature selection on the similarity constraint score (section 3.3 of Salmi et al. 2021).
+
+``values`` is (sample, feature), scaled to 0..1. ``labels`` is a prototype's class from 1, or 0.
+"""
+
+import numpy as np
+from numba import njit
+
+from texseg.algorithms.spectral import nearest_prototype
+from texseg.parallel import row_bands, thread_map
+
+PATIENCE = 8  # steps past the least score so far; the curve is quasi-convex (Fig. 4)
+KEPT_BYTES = 200e6  # of the features' kernels; the rest are computed again at each step
+PIECE_VALUES = 1 << 20  # of features x pairs in one thread's piece
+NEGLIGIBLE = 1e-9  # a similarity; smaller ones are raised to it, since denormal products are slow
+
+
+def forward_selection(
+    values: np.ndarray, labels: np.ndarray, sigma: float, count: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first ``count`` features in the order chosen, and the score (Eq. 20) after each (Algorithm 2).
+
+    With no ``count``, it stops a few steps past the minimum. A subset's kernel is the product of its
+    features' kernels, so trying a feature is one pass over the pairs.
+    """
+    columns = np.ascontiguousarray(values.T / (np.sqrt(2) * sigma), np.float32)
+    classes = nearest_prototype(values, labels)
+    target = (classes[:, None] == classes)[np.triu_indices(len(values), 1)].astype(np.float32)
+    pieces = row_bands(len(columns), 1 + PIECE_VALUES // len(target))
+
+    def kernels_of(piece: tuple[int, int]) -> np.ndarray:
+        exponents = np.empty((piece[1] - piece[0], len(target)), np.float32)
+        _exponents(columns[piece[0] : piece[1]], exponents)
+        return np.exp(exponents, out=exponents)
+
+    small = [piece for piece in pieces if piece[1] * target.nbytes <= KEPT_BYTES]
+    kept = dict(zip(small, thread_map(kernels_of, small), strict=True))
+    similarity, scores = np.ones_like(target), np.empty(len(columns))
+    unused = np.ones(len(columns), bool)
+
+    def try_features(piece: tuple[int, int]) -> None:
+        own, kernels = slice(*piece), kept[piece] if piece in kept else kernels_of(piece)
+        _squared_errors(kernels, similarity, target, unused[own], scores[own])
+
+    ranking, curve = [], []
+    while len(ranking) < min(count or len(columns), len(columns)):
+        thread_map(try_features, pieces)
+        best = int(scores.argmin())
+        ranking.append(best)
+        curve.append(2 * scores[best])  # both orders of each pair; the diagonal adds nothing
+        if count is None and len(curve) - 1 - np.argmin(curve) >= PATIENCE:
+            break
+        unused[best] = False
+        np.maximum(similarity * kernels_of((best, best + 1))[0], NEGLIGIBLE, out=similarity)
+    return np.array(ranking), np.array(curve)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _exponents(columns: np.ndarray, out: np.ndarray) -> None:
+    """Minus each feature's squared difference, over the pairs i < j."""
+    least = np.float32(np.log(NEGLIGIBLE))
+    for feature in range(len(columns)):
+        done = 0
+        for i in range(columns.shape[1] - 1):
+            value, later, row = columns[feature, i], columns[feature, i + 1 :], out[feature, done:]
+            for j in range(len(later)):
+                row[j] = max((value - later[j]) * (later[j] - value), least)
+            done += len(later)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _squared_errors(
+    kernels: np.ndarray, similarity: np.ndarray, target: np.ndarray, unused: np.ndarray, out: np.ndarray
+) -> None:
+    for feature in range(len(kernels)):
+        out[feature] = 1e300
+        if unused[feature]:
+            total = np.float32(0)
+            for pair in range(len(target)):
+                error = similarity[pair] * kernels[feature, pair] - target[pair]
+                total += error * error
+            out[feature] = total
