@@ -39,5 +39,6 @@ class Method:
     citations: tuple[str, ...] = ()
     bytes_per_pixel: int = 200  # peak memory on an RGB view, which decides when an image is tiled
     seconds_per_megapixel: float = 1.0  # on one core, for estimates and cluster requests
+    cached_bytes_per_pixel: float = 20  # of all its stores for an image held whole, for estimates
     longest_side: int | None = None  # with no labels: larger images are reduced to this, not tiled
     pictures: Mapping[str, str] = field(default_factory=dict)  # uint8 maps to save, and their stages

@@ -75,6 +75,22 @@ class Recipe:
         groups = (*self.stages.values(), self.reading, self.running, self.writing)
         return {name: value for group in groups for name, value in group.model_dump(mode="json").items()}
 
+    def taught_values(self) -> dict[str, Any]:
+        """The settings that a model carries: those of its stages, and its bands."""
+        general = {name for group in GENERAL for name in group.model_fields} - {"bands"}
+        return {name: value for name, value in self.values().items() if name not in general}
+
+    def applied_with(self, given: Mapping[str, Any]) -> "Recipe":
+        """A taught model's recipe for other images. ``given`` may not change what the model was taught with."""
+        (recipe,) = resolve([self.method.name], self.taught_values() | dict(given))
+        for name, settings in recipe.stages.items():
+            for key, value in settings:
+                if value != (taught := getattr(self.stages[name], key)):
+                    raise InputError(
+                        f"The model was taught with {key}={taught}. Teach a new one to change that."
+                    )
+        return recipe
+
 
 def _names(method: Method) -> set[str]:
     groups = (*GENERAL, *(stage.settings for stage in method.stages))

@@ -9,14 +9,14 @@ import numpy as np
 from texseg.declaration import Stage
 from texseg.engine.calibration import Calibration
 from texseg.engine.novelty import reference_blocks
-from texseg.engine.predictor import Predictor, finish, working_shape
+from texseg.engine.predictor import Predictor, finish, lesson_pixel_size, working_shape
 from texseg.engine.resampling import Enlarged, reduced_shape, resample, resample_marks
-from texseg.engine.tiling import learning_windows
+from texseg.engine.tiling import learning_windows, taught_whole
 from texseg.errors import InputError
 from texseg.limits import MAX_CLASSES
 from texseg.parallel import serial_libraries
 from texseg.raster import Plane, Raster
-from texseg.scene import Arrays, Lesson, Marks, View, Window
+from texseg.scene import Arrays, Lesson, Marks, View
 from texseg.settings import Recipe
 
 
@@ -53,7 +53,8 @@ class _ByStage(Mapping[str, Arrays]):
 class Course:
     """One method taught on one image, or on a pool of them.
 
-    `result` gives a stage's result from memory, else from ``stored``, else by computing it.
+    `result` gives a stage's result from memory, else from ``stored``, else by computing it, so a stage
+    whose result nothing reads is never run.
     """
 
     def __init__(
@@ -69,11 +70,11 @@ class Course:
         self._stored = stored
         self._stages = {stage.name: stage for stage in recipe.method.stages}
         self.class_ids = self._class_ids()
-        self._sized_like = next((e.raster.info for e in examples if e.raster.info.pixel_size), None)
+        self._pixel_size = lesson_pixel_size([example.raster.info for example in examples])
         self._working = [self._at_working_size(example) for example in examples]
         infos = [example.raster.info for example in self._working]
         self.windows = learning_windows(infos, [example.marks for example in self._working], recipe)
-        self.windowed = self.windows != [(image, Window.whole(i.shape)) for image, i in enumerate(infos)]
+        self.windowed = not taught_whole(infos, recipe)
         if any(len(example.marks.links) for example in examples) and (self.windowed or len(examples) > 1):
             raise InputError("Links work on one image that fits in memory. Use clicks, or raise `memory`.")
 
@@ -96,7 +97,7 @@ class Course:
 
     def _at_working_size(self, example: Example) -> Example:
         info, longest = example.raster.info, self.recipe.method.longest_side
-        shape = reduced_shape(info.shape, longest) if longest else working_shape(info, self._sized_like)
+        shape = reduced_shape(info.shape, longest) if longest else working_shape(info, self._pixel_size)
         marks = replace(example.marks, label=self.class_ids.searchsorted(example.marks.label) + 1)
         return Example(resample(example.raster, shape), resample_marks(marks, info.shape, shape))
 
@@ -146,11 +147,6 @@ class Course:
             self.results[name] = self._stored(name) if self._stored else self.compute(self._stages[name])
         return self.results[name]
 
-    def teach(self) -> "Course":
-        for name in self._stages:
-            self.result(name)
-        return self
-
     def with_marks(self, marks: Sequence[Marks]) -> "Course":
         """The same images with other marks. Pixels and features are kept if the views stay the same."""
         examples = [Example(old.raster, new) for old, new in zip(self.examples, marks, strict=True)]
@@ -167,7 +163,7 @@ class Course:
 
     def outputs(self) -> dict[str, Plane]:
         """``labels`` at the image's size, with ``probabilities`` and ``confidence`` if there are marks."""
-        last = self.teach().result(self.recipe.method.stages[-1].name).maps[0]
+        last = self.result(self.recipe.method.stages[-1].name).maps[0]
         planes = {name: last[name] for name in ("labels", "probabilities", "confidence") if name in last}
         raster = self.examples[0].raster
         if planes["labels"].shape == raster.info.shape:
@@ -175,13 +171,13 @@ class Course:
         return {name: Enlarged(plane, raster) for name, plane in planes.items()}
 
     def predictor(self) -> Predictor:
-        kept = [name for name, stage in self.teach()._stages.items() if not stage.learns_for_later]
+        kept = [name for name, stage in self._stages.items() if not stage.learns_for_later]
         calibration, patches = self._loaded
         return Predictor(
             self.recipe,
             {name: self.result(name).state for name in kept},
             calibration,
             self.class_ids,
-            self._sized_like,
+            self._pixel_size,
             reference_blocks(patches) if self.portable else None,
         )

@@ -46,3 +46,9 @@ def count_unfamiliar(reference: np.ndarray, pixels: np.ndarray, valid: np.ndarra
     tree = KDTree(reference / spread)
     usual = max(np.quantile(tree.query(tree.data, k=2)[0][:, 1], USUAL_QUANTILE), 0.5)
     return np.array([(tree.query(blocks / spread)[0] > UNUSUAL_FACTOR * usual).sum(), len(blocks)])
+
+
+def is_unfamiliar(counts: Sequence[np.ndarray]) -> bool:
+    """The verdict on an image, from `count_unfamiliar` of each of its tiles."""
+    unusual, blocks = np.sum(counts, axis=0)
+    return bool(unusual > FLAGGED_SHARE * blocks)

@@ -1,7 +1,9 @@
 """Applying what a method has learned to any window of any image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import lcm
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,17 +21,28 @@ SAME_SIZE = 0.02  # pixel sizes this close, relatively, are not worth the blur o
 LARGEST_RATIO = 16  # between pixel sizes; past it the textures that were learned are not in the image
 
 
-def working_shape(info: ImageInfo, like: ImageInfo | None) -> tuple[int, int]:
-    """The image's shape with pixels the size of those of ``like``, if both sizes are known."""
-    if like is None or not like.pixel_size or not info.pixel_size:
+class PixelSize(NamedTuple):
+    height: float
+    width: float
+    unit: str | None
+
+
+def lesson_pixel_size(infos: Sequence[ImageInfo]) -> PixelSize | None:
+    """A model works at the pixel size of the first of its images that has one."""
+    return next((PixelSize(*info.pixel_size, info.unit) for info in infos if info.pixel_size), None)
+
+
+def working_shape(info: ImageInfo, like: PixelSize | None) -> tuple[int, int]:
+    """The image's shape with pixels of the size ``like``, if both sizes are known."""
+    if like is None or not info.pixel_size:
         return info.shape
-    ratio = np.divide(info.pixel_size, like.pixel_size)
+    ratio = np.divide(info.pixel_size, like[:2])
     if info.unit != like.unit:
         ratio *= METRES.get(info.unit or "", np.nan) / METRES.get(like.unit or "", np.nan)
     if not (abs(np.log(ratio)) <= np.log(LARGEST_RATIO)).all():
         raise InputError(
             f"Its pixels are {info.pixel_size[1]:g} {info.unit} wide and the model's are "
-            f"{like.pixel_size[1]:g} {like.unit}, too different to resample. "
+            f"{like.width:g} {like.unit}, too different to resample. "
             "If one is wrong, set `pixel_size`."
         )
     if (abs(ratio - 1) <= SAME_SIZE).all():
@@ -68,7 +81,7 @@ class Predictor:
     state: State
     calibration: Calibration
     class_ids: np.ndarray
-    sized_like: ImageInfo | None  # the training image whose pixel size the model works at
+    pixel_size: PixelSize | None
     reference_blocks: np.ndarray | None  # for `texseg.engine.novelty`, if the model is for other images
 
     @property
@@ -91,7 +104,7 @@ class Predictor:
     def apply(self, raster: Raster, window: Window, marks: Marks) -> Arrays:
         """``labels``, ``probabilities`` and ``confidence`` of one window, and its ``unfamiliar`` count."""
         shape = raster.info.shape
-        working = resample(raster, working_shape(raster.info, self.sized_like))
+        working = resample(raster, working_shape(raster.info, self.pixel_size))
         new_shape = working.info.shape
         rows = nearest(np.arange(window.top, window.bottom), shape[0], new_shape[0])
         columns = nearest(np.arange(window.left, window.right), shape[1], new_shape[1])

@@ -40,6 +40,11 @@ def tile_side(info: ImageInfo, recipe: Recipe) -> int | None:
     return max(TILE_STEP, (isqrt(pixels * 3 // 4) - 2 * TYPICAL_MARGIN) // TILE_STEP * TILE_STEP)
 
 
+def tiles(info: ImageInfo, recipe: Recipe) -> list[Window]:
+    """The windows that a model is applied to: the whole image, unless it is too large."""
+    return list(Window.whole(info.shape).tiles(tile_side(info, recipe) or max(info.shape)))
+
+
 def _marked_cells(image: int, marks: Marks) -> list[tuple[int, int, int, int]]:
     """(class, image, row, column) of the cells that hold marks."""
     cells = (marks.y // LEARNING_CELL).astype(np.int64) << 32 | marks.x // LEARNING_CELL
@@ -55,6 +60,17 @@ def _spread(count: int) -> np.ndarray:
     return np.argsort(np.arange(count) * (5**0.5 - 1) / 2 % 1, kind="stable")
 
 
+def _lesson_pixels(infos: Sequence[ImageInfo], recipe: Recipe) -> float:
+    return recipe.running.memory * 1e6 / LESSON_BYTES_PER_PIXEL / _band_factor(infos[0])
+
+
+def taught_whole(infos: Sequence[ImageInfo], recipe: Recipe) -> bool:
+    """Whether a lesson holds these images whole, so that its views do not depend on the marks."""
+    if any(tile_side(info, recipe) for info in infos):
+        return False
+    return len(infos) == 1 or sum(info.pixels for info in infos) <= _lesson_pixels(infos, recipe)
+
+
 def learning_windows(
     infos: Sequence[ImageInfo], marks: Sequence[Marks], recipe: Recipe
 ) -> list[tuple[int, Window]]:
@@ -62,9 +78,7 @@ def learning_windows(
 
     Past the allowance, each class in turn gets one more window, spread over its images and places.
     """
-    allowance = recipe.running.memory * 1e6 / LESSON_BYTES_PER_PIXEL / _band_factor(infos[0])
-    tiled = [tile_side(info, recipe) is not None for info in infos]
-    if not any(tiled) and (len(infos) == 1 or sum(info.pixels for info in infos) <= allowance):
+    if taught_whole(infos, recipe):
         return [(image, Window.whole(info.shape)) for image, info in enumerate(infos)]
 
     def around(image: int, row: int, column: int) -> tuple[int, Window]:
@@ -79,11 +93,14 @@ def learning_windows(
     for label in sorted({cell[0] for cell in cells}):
         own = [cell[1:] for cell in cells if cell[0] == label]
         turns += [(turn, around(*own[index])) for turn, index in enumerate(_spread(len(own)))]
-    for image in np.flatnonzero(tiled).tolist():
-        grid = np.ceil(np.divide(infos[image].shape, LEARNING_CELL))
+    for image, info in enumerate(infos):
+        if not tile_side(info, recipe):
+            continue
+        grid = np.ceil(np.divide(info.shape, LEARNING_CELL))
         for turn in range(1, UNMARKED_WINDOWS + 1):
             place = grid * (np.multiply(turn, (0.7549, 0.5698)) % 1)  # a low-discrepancy sequence
             turns.append((4 * turn, around(image, int(place[0]), int(place[1]))))
+    allowance = _lesson_pixels(infos, recipe)
     chosen: set[tuple[int, Window]] = set()
     for turn, view in sorted(turns):
         if view not in chosen and (turn == 0 or allowance > 0):
