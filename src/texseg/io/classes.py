@@ -49,6 +49,8 @@ class ClassTable:
     def __init__(self, entries: Mapping[int, tuple[str, str]] | None = None) -> None:
         self._entries: dict[int, tuple[str, str]] = {}
         self._ids: dict[str, int] = {}
+        self._own_columns: list[str] = []  # that a user has added to the file
+        self._own_cells: dict[int, list[str]] = {}
         for class_id, (name, colour) in sorted((entries or {}).items()):
             self._enter(class_id, name, colour)
 
@@ -68,15 +70,19 @@ class ClassTable:
             return classes
         if ids is None or names is None:
             raise InputError(f"{path} needs the columns id, name and colour. Add them, or move the file.")
+        own = [i for i, title in enumerate(table.header) if title and i not in (ids, names, colours)]
+        classes._own_columns = [table.header[column] for column in own]
         for row, cells in table:
             try:
-                classes._enter_typed(cells[ids], cells[names], "" if colours is None else cells[colours])
+                class_id = classes.define(cells[ids], cells[names], "" if colours is None else cells[colours])
+                classes._own_cells[class_id] = [cells[column] for column in own]
             except InputError as error:
                 raise table.error(row, str(error)) from None
         return classes
 
-    def _enter_typed(self, id_cell: str, name: str, colour: str) -> None:
-        class_id = class_key(id_cell or "(empty)")
+    def define(self, id_cell: str, name: str, colour: str) -> int:
+        """Enter a class as somebody typed it. An empty name or colour gets the default."""
+        class_id = class_key(id_cell or "missing")
         if isinstance(class_id, str):
             raise InputError(f"the id is {class_id}. Use a whole number from 1 to {MAX_CLASS_ID}.")
         name = normalize("NFC", " ".join(name.split())) or str(class_id)
@@ -86,6 +92,10 @@ class ClassTable:
         if self._ids.get(name.casefold(), class_id) != class_id and not NUMBER.fullmatch(name):
             raise InputError(f"the name '{name}' is used twice. Give each class its own.")
         self._enter(class_id, *entry)
+        return class_id
+
+    def remove(self, class_id: int) -> None:
+        self._ids.pop(self._entries.pop(class_id)[0].casefold(), None)
 
     @property
     def entries(self) -> dict[int, tuple[str, str]]:
@@ -119,4 +129,6 @@ class ClassTable:
         return class_id
 
     def text(self) -> str:
-        return table_text(("id", "name", "colour"), ((i, *entry) for i, entry in self.entries.items()))
+        blank = [""] * len(self._own_columns)
+        rows = ((i, *entry, *self._own_cells.get(i, blank)) for i, entry in self.entries.items())
+        return table_text(("id", "name", "colour", *self._own_columns), rows)

@@ -1,5 +1,6 @@
 """The one reader for labels. Each format has a module here, imported when a file needs it."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +26,30 @@ def _from_table(table: Table) -> Labels:
     return links.Links.parse(table) if links.holds_links(table) else clicks.Clicks.parse(table)
 
 
+def _from_json(path: Path) -> Labels:
+    from texseg.io.labels.geojson import parse_geojson
+    from texseg.io.labels.labelme import parse_labelme
+
+    try:
+        document = json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path.name} is not valid JSON: {error}. Export it again.") from None
+    from_labelme = isinstance(document, dict) and isinstance(document.get("shapes"), list)
+    return (parse_labelme if from_labelme else parse_geojson)(document, path.name)
+
+
 def open_labels(path: Path) -> Labels:
     if not path.exists():
         raise InputError(f"The label file {path} does not exist.")
     suffix = path.suffix.lower()
     if suffix in TABLE_SUFFIXES:
         return _from_table(label_table(read_text(path), path.name))
+    if suffix in (".json", ".geojson"):
+        return _from_json(path)
+    if suffix in (".roi", ".zip"):
+        from texseg.io.labels.imagej import read_rois
+
+        return read_rois(path)
     from texseg.io.labels.scribbles import read_scribbles
 
     return read_scribbles(path)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from texseg.io.labels.placing import inside
 from texseg.raster import ImageInfo
 
 LONGITUDE_LATITUDE = "OGC:CRS84"  # what GeoJSON is in, unless it says otherwise
@@ -29,11 +28,15 @@ def could_be_degrees(xy: np.ndarray) -> bool:
     return bool((abs(xy) <= (180, 90)).all())
 
 
+def meets(xy: np.ndarray, info: ImageInfo) -> bool:
+    """Whether the box around these pixel coordinates overlaps the image."""
+    return bool(np.isfinite(xy).all() and ((xy.min(0) <= info.shape[::-1]) & (xy.max(0) >= 0)).all())
+
+
 def from_map(xy: np.ndarray, info: ImageInfo) -> np.ndarray | None:
     """Points in the image's system or in degrees, whichever meets the image; None if neither does."""
     for crs in (None, LONGITUDE_LATITUDE) if info.crs and could_be_degrees(xy) else (None,):
         pixels = to_pixels(xy, info, crs)
-        nearest_to_corner = pixels.min(axis=0, keepdims=True).clip(0)
-        if np.isfinite(pixels).all() and inside(nearest_to_corner, info)[0] and (pixels.max(0) >= 0).all():
+        if meets(pixels, info):
             return pixels
     return None
