@@ -22,25 +22,13 @@ from texseg.model_store import Classes, SavedModel, is_model, write_model
 from texseg.parallel import use_threads
 from texseg.raster import Raster
 from texseg.scene import Arrays, Marks, Window
-from texseg.settings import Recipe, resolve
+from texseg.settings import resolve
 
 Source = Any  # an array, or the path of a file
 
 
 def _is_path(source: Source) -> bool:
     return isinstance(source, str | PathLike)
-
-
-def _open(image: Source, recipe: Recipe, mask: Source) -> Raster:
-    if not _is_path(image) and not _is_path(mask):
-        return from_array(image, recipe.reading, mask)
-    from texseg.io.images import open_image, open_label_image
-
-    if not _is_path(image):
-        return from_array(image, recipe.reading, open_label_image(Path(mask))[..., :, :])
-    if mask is not None and not _is_path(mask):
-        raise InputError("The mask of an image file must be a file too. Or give both as arrays.")
-    return open_image(Path(image), recipe.reading, mask and Path(mask))
 
 
 def _examples(rasters: Sequence[Raster], labels: Sequence[Source]) -> tuple[list[Example], ClassTable]:
@@ -114,7 +102,7 @@ def segment(
         needs = "needs labels" if recipe.method.takes_labels else "takes no labels"
         raise InputError(f"The method {recipe.method.name} {needs}. Leave `method` out to get the default.")
     with use_threads(threads):
-        examples, _ = _examples([_open(image, recipe, mask)], [labels])
+        examples, _ = _examples([from_array(image, recipe.reading, mask)], [labels])
         course = Course(recipe, examples)
         if not course.is_direct:
             return _predict(course.predictor(), examples[0])
@@ -144,7 +132,9 @@ class Model:
     def _prepare(self, image: Source, mask: Source, settings: dict[str, Any]) -> tuple[Predictor, Example]:
         own = self._predictor.recipe
         recipe = own.applied_with(own.running.model_dump() | settings)
-        return replace(self._predictor, recipe=recipe), Example(_open(image, recipe, mask), Marks())
+        return replace(self._predictor, recipe=recipe), Example(
+            from_array(image, recipe.reading, mask), Marks()
+        )
 
     def predict(
         self, image: Source, *, mask: Source = None, threads: int | None = None, **settings: Any
@@ -208,7 +198,7 @@ def fit(
     if not taught:
         raise InputError("No image has labels. Mark a few pixels of each class in at least one.")
     with use_threads(threads):
-        rasters = [_open(images[index], recipe, masks[index]) for index in taught]
+        rasters = [from_array(images[index], recipe.reading, masks[index]) for index in taught]
         examples, table = _examples(rasters, [labels[index] for index in taught])
         predictor = Course(recipe, examples, portable=True).predictor()
     table.add(predictor.class_ids.tolist())

@@ -1,11 +1,19 @@
 """The one error that users are meant to read."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """Something in a user's files or settings is wrong. The message names it and gives the remedy."""
+
+
+def describe_os_error(error: OSError) -> str:
+    """What the system said, with the file and, for a full disk, the remedy."""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    remedy = " The disk is full: free some space, and run the same command again." if full else ""
+    return f"{error.filename}: " * bool(error.filename and not full) + f"{error.strerror or error}.{remedy}"
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:

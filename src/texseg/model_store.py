@@ -1,6 +1,6 @@
 """A saved model: one zarr store of arrays and JSON, with no pickle."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -63,10 +63,10 @@ class SavedModel:
         classes = {class_id: (name, colour) for class_id, name, colour in about["classes"]}
         return cls(store, about["method"], about["settings"], classes)
 
-    def recipe(self, given: Mapping[str, Any]) -> Recipe:
+    def recipe(self, given: Mapping[str, Any], beside: Sequence[str] = ()) -> Recipe:
         """The model's settings with ``given``, which may say how images are read and written."""
         (taught,) = resolve([self.method], self.settings)
-        return taught.applied_with(given)
+        return taught.applied_with(given, beside)
 
     def predictor(self, recipe: Recipe) -> Predictor:
         own, size = self.store.section("model"), self.store.attributes["model"]["pixel_size"]

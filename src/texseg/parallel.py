@@ -20,13 +20,16 @@ Result = TypeVar("Result")
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def available_threads() -> int:
     """The threads that the caller may use: its own limit, else the environment's, else every core."""
     if limit := _threads.get():
         return limit
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     asked = (os.environ.get(name, "") for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"))
-    return max(1, min([cores, *(int(value) for value in asked if value.isdigit())]))
+    return max(1, min([available_cores(), *(int(value) for value in asked if value.isdigit())]))
 
 
 @cache

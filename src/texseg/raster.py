@@ -8,6 +8,8 @@ import numpy as np
 
 from texseg.scene import Window
 
+METRES = {"nm": 1e-9, "µm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3, "ft": 0.3048}
+
 
 @dataclass(frozen=True)
 class ImageInfo:

@@ -13,7 +13,7 @@ from texseg.methods import all_methods, get_method
 Group = TypeVar("Group", bound=Settings)
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     """Accept ``3`` and ``"3,2,1"`` for a list."""
     if isinstance(value, str):
         return value.split(",")
@@ -23,13 +23,13 @@ def _listed(value: Any) -> Any:
 class Reading(Settings):
     """How image files are read."""
 
-    bands: Annotated[tuple[PositiveInt, ...] | None, BeforeValidator(_listed)] = Field(
+    bands: Annotated[tuple[PositiveInt, ...] | None, BeforeValidator(listed)] = Field(
         None, min_length=1, description="The bands to use, counted from 1, as in `4,3,2`. All by default."
     )
     pyramid_level: int = Field(0, ge=0, description="The level of a pyramid to read; 0 is full size.")
     z: int | None = Field(None, ge=0, description="The plane of a Z stack, counted from 0.")
     t: int | None = Field(None, ge=0, description="The time point of a series, counted from 0.")
-    pixel_size: Annotated[tuple[PositiveFloat, ...] | None, BeforeValidator(_listed)] = Field(
+    pixel_size: Annotated[tuple[PositiveFloat, ...] | None, BeforeValidator(listed)] = Field(
         None,
         min_length=1,
         max_length=2,
@@ -80,9 +80,12 @@ class Recipe:
         general = {name for group in GENERAL for name in group.model_fields} - {"bands"}
         return {name: value for name, value in self.values().items() if name not in general}
 
-    def applied_with(self, given: Mapping[str, Any]) -> "Recipe":
-        """A taught model's recipe for other images. ``given`` may not change what the model was taught with."""
-        (recipe,) = resolve([self.method.name], self.taught_values() | dict(given))
+    def applied_with(self, given: Mapping[str, Any], beside: Sequence[str] = ()) -> "Recipe":
+        """A taught model's recipe for other images. ``given`` may not change how the model was taught.
+
+        It may hold settings of the methods ``beside``, which are run too.
+        """
+        recipe = resolve([self.method.name, *beside], {**self.taught_values(), **given})[0]
         for name, settings in recipe.stages.items():
             for key, value in settings:
                 if value != (taught := getattr(self.stages[name], key)):
@@ -92,17 +95,17 @@ class Recipe:
         return recipe
 
 
-def _names(method: Method) -> set[str]:
+def setting_names(method: Method) -> set[str]:
     groups = (*GENERAL, *(stage.settings for stage in method.stages))
     return {name for group in groups for name in group.model_fields}
 
 
 def _check_name(key: str, methods: Sequence[Method]) -> None:
     owner, _, name = key.rpartition(".")
-    valid = set().union(*map(_names, [get_method(owner)] if owner else methods))
+    valid = set().union(*map(setting_names, [get_method(owner)] if owner else methods))
     if name in valid:
         return
-    if owners := [method.name for method in all_methods().values() if name in _names(method)]:
+    if owners := [method.name for method in all_methods().values() if name in setting_names(method)]:
         used = owner or ", ".join(method.name for method in methods)
         raise InputError(f"The setting '{name}' belongs to {' and '.join(owners)}, not to {used}.")
     raise unknown("setting", name, sorted(valid))

@@ -12,11 +12,10 @@ from texseg.engine.novelty import count_unfamiliar
 from texseg.engine.resampling import nearest, resample, resample_marks
 from texseg.errors import InputError
 from texseg.parallel import serial_libraries
-from texseg.raster import ImageInfo, Raster
+from texseg.raster import METRES, ImageInfo, Raster
 from texseg.scene import Arrays, Marks, Reach, State, View, Window
 from texseg.settings import Recipe
 
-METRES = {"nm": 1e-9, "µm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3, "ft": 0.3048}
 SAME_SIZE = 0.02  # pixel sizes this close, relatively, are not worth the blur of resampling
 LARGEST_RATIO = 16  # between pixel sizes; past it the textures that were learned are not in the image
 

@@ -60,7 +60,7 @@ def _spread(count: int) -> np.ndarray:
     return np.argsort(np.arange(count) * (5**0.5 - 1) / 2 % 1, kind="stable")
 
 
-def _lesson_pixels(infos: Sequence[ImageInfo], recipe: Recipe) -> float:
+def _allowed_pixels(infos: Sequence[ImageInfo], recipe: Recipe) -> float:
     return recipe.running.memory * 1e6 / LESSON_BYTES_PER_PIXEL / _band_factor(infos[0])
 
 
@@ -68,7 +68,15 @@ def taught_whole(infos: Sequence[ImageInfo], recipe: Recipe) -> bool:
     """Whether a lesson holds these images whole, so that its views do not depend on the marks."""
     if any(tile_side(info, recipe) for info in infos):
         return False
-    return len(infos) == 1 or sum(info.pixels for info in infos) <= _lesson_pixels(infos, recipe)
+    return len(infos) == 1 or sum(info.pixels for info in infos) <= _allowed_pixels(infos, recipe)
+
+
+def lesson_pixels(infos: Sequence[ImageInfo], recipe: Recipe) -> int:
+    """At most how many pixels the views of a lesson hold."""
+    if longest := recipe.method.longest_side:
+        return min(infos[0].pixels, longest**2)
+    total = sum(info.pixels for info in infos)
+    return total if taught_whole(infos, recipe) else min(total, int(_allowed_pixels(infos, recipe)))
 
 
 def learning_windows(
@@ -100,7 +108,7 @@ def learning_windows(
         for turn in range(1, UNMARKED_WINDOWS + 1):
             place = grid * (np.multiply(turn, (0.7549, 0.5698)) % 1)  # a low-discrepancy sequence
             turns.append((4 * turn, around(image, int(place[0]), int(place[1]))))
-    allowance = _lesson_pixels(infos, recipe)
+    allowance = _allowed_pixels(infos, recipe)
     chosen: set[tuple[int, Window]] = set()
     for turn, view in sorted(turns):
         if view not in chosen and (turn == 0 or allowance > 0):

@@ -1,0 +1,153 @@
+"""The jobs that execute one method's declaration."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from texseg.engine.predictor import lesson_pixel_size, working_shape
+from texseg.engine.tiling import lesson_pixels, peak_bytes, taught_whole, tile_side, tiles
+from texseg.pipeline.jobs import POOL, Job, unit_of
+from texseg.pipeline.sources import Source, file_reference
+from texseg.pipeline.survey import Survey
+from texseg.settings import Recipe
+
+TEACH, MODEL, PUBLISH, PREDICT, EXPORT, EVALUATE = (
+    f"texseg.pipeline.tasks.{name}" for name in ("teach", "model", "publish", "predict", "export", "evaluate")
+)
+# Estimates, measured on RGB with three to five classes.
+JOB_SECONDS = 0.03  # to write a store
+EXPORT_SECONDS_PER_MEGAPIXEL = 0.15
+RESULT_BYTES_PER_PIXEL = 1.5  # compressed labels, confidence and probabilities
+MARGIN_FACTOR = 1.5  # a tile's memory with its margins
+EXPORT_BYTES = 600e6  # at most; results are read by windows
+
+
+class MethodPlanner:
+    """Each method appends to ``jobs``."""
+
+    def __init__(self, recipe: Recipe, survey: Survey, origin: str) -> None:
+        self.recipe, self.survey, self._origin = recipe, survey, origin
+        self.jobs: list[Job] = []
+        self._values = recipe.values()
+
+    def add(self, rule: str, source: Source | None, task: str, inputs: Sequence[Job], **fields: Any) -> Job:
+        stem = source.entry.stem if source else ""
+        fields["arguments"] = fields["arguments"] | {"settings": self._values}
+        outputs = [job.output for job in inputs]
+        unit = unit_of(stem) if source else POOL
+        self.jobs.append(
+            Job(self.recipe.method.name, rule, unit, inputs=outputs, task=task, image=stem, **fields)
+        )
+        return self.jobs[-1]
+
+    def _reading_causes(self, sources: Sequence[Source]) -> dict[str, Any]:
+        return {
+            "the image": [source.pixels_key for source in sources],
+            "the libraries": self.survey.libraries,
+            **{f"the setting {name}": value for name, value in self.recipe.reading},
+        }
+
+    def teach(self, sources: Sequence[Source], *, portable: bool, stages: int | None = None) -> list[Job]:
+        """A job for each stage, or for the first ``stages`` of them."""
+        method, running = self.recipe.method, self.recipe.running
+        size = lesson_pixel_size([source.info for source in sources])
+        infos = [replace(source.info, shape=working_shape(source.info, size)) for source in sources]
+        labels = {"the labels": [s.labels_key for s in sources], "the setting classes": running.classes}
+        first = self._reading_causes(sources) | {"the lesson": [portable, method.longest_side]}
+        if not taught_whole(infos, self.recipe):  # its windows lie around the marks
+            first |= labels | {"the setting memory": running.memory, "the setting tile": running.tile}
+        pixels = lesson_pixels(infos, self.recipe)
+        chain: list[Job] = []
+        for index, stage in enumerate(method.stages[:stages]):
+            causes = first if index == 0 else labels if index == 1 and method.takes_labels else {}
+            own = {f"the setting {name}": value for name, value in self.recipe.stages[stage.name]}
+            code = self.survey.code(stage.module, *([] if index else [TEACH]))
+            stores = {job.rule: job.output for job in chain}
+            job = self.add(
+                stage.name,
+                None if portable else sources[0],
+                TEACH,
+                chain[-1:],
+                causes=causes | own | {"its code": code},
+                arguments={"files": [s.files for s in sources], "portable": portable, "stores": stores},
+                seconds=JOB_SECONDS + method.seconds_per_megapixel * pixels / 1e6 / len(method.stages),
+                memory_bytes=min(peak_bytes(infos[0], self.recipe, pixels), 1.5e6 * running.memory),
+                disk_bytes=method.cached_bytes_per_pixel * pixels / len(method.stages),
+            )
+            chain.append(job)
+        return chain
+
+    @staticmethod
+    def course(chain: Sequence[Job]) -> dict[str, Any]:
+        """The arguments that open a taught course."""
+        return chain[-1].arguments | {"stores": {job.rule: job.output for job in chain}}
+
+    def model(self, chain: Sequence[Job], source: Source | None) -> Job:
+        causes: dict[str, Any] = {"its code": self.survey.code(MODEL)}
+        arguments = self.course(chain)
+        if not source:  # the model is a result in itself, with the names of its classes
+            causes["the classes"] = [files["classes"] for files in arguments["files"]]
+        memory = chain[-1].memory_bytes
+        return self.add(
+            "model", source, MODEL, chain[-1:], causes=causes, arguments=arguments, memory_bytes=memory
+        )
+
+    def publish(self, model: Job) -> None:
+        self.add("export", None, PUBLISH, [model], causes={}, arguments={})
+
+    def predict(self, source: Source, model: Job | dict[str, Any]) -> list[Job]:
+        """A job for each tile. ``model`` is its job, or the ``path`` and ``key`` of a saved one."""
+        method = self.recipe.method
+        code = self.survey.code(PREDICT, *(stage.module for stage in method.stages))
+        causes = self._reading_causes([source]) | {"the labels": source.labels_key, "its code": code}
+        causes["the model"] = None if isinstance(model, Job) else model["key"]
+        path = model.output if isinstance(model, Job) else model["path"]
+        jobs = []
+        for window in tiles(source.info, self.recipe):
+            pixels = window.shape[0] * window.shape[1]
+            job = self.add(
+                "predict",
+                source,
+                PREDICT,
+                [model] if isinstance(model, Job) else [],
+                part=f"{window.top}-{window.left}",
+                causes=causes | {"the tile": list(window)},
+                arguments={"files": source.files, "model": path, "window": list(window)},
+                seconds=JOB_SECONDS + method.seconds_per_megapixel * pixels / 1e6,
+                memory_bytes=peak_bytes(source.info, self.recipe, pixels) * MARGIN_FACTOR,
+                disk_bytes=RESULT_BYTES_PER_PIXEL * pixels,
+            )
+            jobs.append(job)
+        return jobs
+
+    def segment(self, source: Source, model: Job | dict[str, Any] | None, classes: list[Any]) -> None:
+        """Everything for one image: with ``model`` if there is one, else taught on the image alone.
+
+        ``classes`` has the id, name and colour of each class that the result may hold.
+        """
+        chain = [] if model else self.teach([source], portable=False)
+        if chain and not tile_side(source.info, self.recipe):
+            self._deliver(source, chain[-1:], {"course": self.course(chain), "classes": classes})
+            return
+        predicted = self.predict(source, model or self.model(chain, source))
+        tile_stores = [[job.output, job.arguments["window"]] for job in predicted]
+        held_by = {"tiles": tile_stores, "model": predicted[0].arguments["model"]}
+        self._deliver(source, predicted, held_by | {"classes": classes})
+
+    def _deliver(self, source: Source, inputs: list[Job], result: dict[str, Any]) -> None:
+        entry, megapixels = source.entry, source.info.pixels / 1e6
+        arguments = result | {"files": source.files, "origin": self._origin}
+        costs = {
+            "seconds": JOB_SECONDS + EXPORT_SECONDS_PER_MEGAPIXEL * megapixels,
+            "memory_bytes": min(EXPORT_BYTES, 40 * source.info.pixels),
+        }
+        writing = {f"the setting {name}": value for name, value in self.recipe.writing}
+        causes = writing | {"the classes": result["classes"], "its code": self.survey.code(EXPORT)}
+        disk = RESULT_BYTES_PER_PIXEL * source.info.pixels
+        self.add(
+            "export", source, EXPORT, inputs, causes=causes, arguments=arguments, disk_bytes=disk, **costs
+        )
+        if entry.truth:
+            causes = {"the truth": self.survey.digest(entry.truth), "its code": self.survey.code(EVALUATE)}
+            arguments = arguments | {"truth": file_reference(entry.truth)}
+            self.add("evaluate", source, EVALUATE, inputs, causes=causes, arguments=arguments, **costs)

@@ -1,0 +1,1 @@
+"""What jobs do, in a worker. Each module has ``run(job, out, store)``, which fills the job's store."""
