@@ -89,7 +89,11 @@ def test_a_run_is_shown_whole_and_offline(page, out):
         assert fact in card.inner_text()
     left, right = (result.bounding_box() for result in card.locator(".result").all())
     assert left["y"] == right["y"]
-    assert card.locator("svg polyline").is_visible()
+    assert card.locator(".curve polyline").is_visible()
+    ring, picture = (card.locator(f".confidence {part}").bounding_box() for part in ("circle", "img"))
+    assert (ring["y"] + ring["height"] / 2 - picture["y"]) / picture["height"] == pytest.approx(
+        230 / 512, 0.01
+    )
     assert card.locator("img").evaluate_all("all => all.map(image => image.naturalWidth)") == [320] * 5
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from texseg.scene import Marks
 
 TINT = 0.36  # the colour's share inside a region: enough to name the class, and the texture still shows
-PIXELS_PER_LINE_WIDTH = 450  # of the longer side, so that lines look alike when pictures fill a screen
+PIXELS_PER_LINE_WIDTH = 600  # of the longer side, so that lines look alike when pictures fill a screen
 MOST_DOTS = 1000  # more single marks than this would hide the image
 WHITE, INK = (255, 255, 255), (20, 24, 31)
 

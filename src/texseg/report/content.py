@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -15,9 +16,10 @@ from texseg.palette import colour_of
 from texseg.report.curve import score_curve
 from texseg.report.groups import GroupFraction, fractions, group_fractions
 from texseg.report.thumbnails import embed
-from texseg.report.wording import CAPTIONS, HEADLINE_MEASURES
+from texseg.report.wording import CAPTIONS, HEADLINE_MEASURES, counted
 
-# A thumbnail takes about 30 kB, and a ninth of that at a quarter of its side. These keep a report near 15 MB.
+FEW_IMAGES = 6  # up to so many, their pictures come before the statistics
+# A thumbnail takes about 30 kB, and 7 kB at half its side. These two keep a report near 15 MB.
 MOST_IN_DETAIL = 100  # results, each with all its thumbnails
 SHEET_REDUCTIONS = ((150, 1), (1200, 2), (4000, 4))  # up to so many images, and by how much; 8 past them
 
@@ -37,14 +39,14 @@ class Result:
 
     outcome: Outcome
     shares: list[Share]  # empty for a method that finds regions and not classes
-    regions: int
+    gist: str  # its confidence, or its number of regions
 
 
 @dataclass(frozen=True)
 class ImageResults:
     name: str
     results: list[Result]  # by method
-    confidence: float | None  # the lowest of any method
+    cover: Result  # for the contact sheet: the first method's, or that of the first one with labels
     unfamiliar: bool
 
 
@@ -71,22 +73,15 @@ def gather(summary: RunSummary, out: Path) -> dict[str, Any]:
     legend, groups = _Legend(summary.classes), group_fractions(summary)
     methods = [_method_results(name, summary, groups) for name in summary.settings]
     images = _least_certain_first(summary, legend)
-    reduction = next((factor for most, factor in SHEET_REDUCTIONS if len(images) <= most), 8)
 
-    def pictures(outcome: Outcome) -> dict[str, str]:
-        sources = {
-            kind: embed(out / outcome.thumbnails[kind]) for kind in CAPTIONS if kind in outcome.thumbnails
-        }
-        return {CAPTIONS[kind]: source for kind, source in sources.items() if source}
-
-    def cover(image: ImageResults) -> str | None:
-        path = image.results[0].outcome.thumbnails.get("overlay")
-        return embed(out / path, reduction) if path else None
+    def thumbnail(outcome: Outcome, kind: str, reduction: int = 1) -> str | None:
+        return embed(out / outcome.thumbnails[kind], reduction) if kind in outcome.thumbnails else None
 
     return {
         "methods": methods,
         "images": images,
         "detailed": images[: MOST_IN_DETAIL // max(1, len(methods))],
+        "few": len(images) <= FEW_IMAGES,
         "legend": legend,
         "class_ids": sorted({row.class_id for row in groups}),
         "failures": _failures(summary),
@@ -96,8 +91,9 @@ def gather(summary: RunSummary, out: Path) -> dict[str, Any]:
             if any(key in own.measures for own in methods)
         },
         "measure_keys": list(dict.fromkeys(key for own in methods for key in own.measures)),
-        "pictures": pictures,
-        "cover": cover,
+        "captions": CAPTIONS,
+        "thumbnail": thumbnail,
+        "sheet_reduction": next((factor for most, factor in SHEET_REDUCTIONS if len(images) <= most), 8),
         "score_curve": score_curve,
     }
 
@@ -110,10 +106,6 @@ def _failures(summary: RunSummary) -> dict[tuple[str, str], list[str]]:
     return failures
 
 
-def _confidences(outcomes: list[Outcome]) -> list[float]:
-    return [outcome.confidence for outcome in outcomes if outcome.confidence is not None]
-
-
 def _method_results(name: str, summary: RunSummary, groups: list[GroupFraction]) -> MethodResults:
     outcomes = [outcome for outcome in summary.outcomes if outcome.method == name]
     seconds: dict[str, float] = defaultdict(float)
@@ -124,7 +116,7 @@ def _method_results(name: str, summary: RunSummary, groups: list[GroupFraction])
     for row in groups:
         if row.method == name:
             by_class[row.class_id].append(row)
-    confidences = _confidences(outcomes)
+    confidences = [outcome.confidence for outcome in outcomes if outcome.confidence is not None]
     return MethodResults(
         get_method(name),
         outcomes,
@@ -141,7 +133,9 @@ def _result(outcome: Outcome, legend: _Legend) -> Result:
         Share(*legend[label], fraction, outcome.pixel_area and outcome.pixel_area * outcome.pixels[label])
         for label, fraction in (fractions(outcome) if get_method(outcome.method).takes_labels else {}).items()
     ]
-    return Result(outcome, shares, sum(map(bool, outcome.pixels.values())))
+    if outcome.confidence is None:
+        return Result(outcome, shares, counted(len(outcome.pixels), "region"))
+    return Result(outcome, shares, f"{outcome.confidence:.0%} confidence")
 
 
 def _least_certain_first(summary: RunSummary, legend: _Legend) -> list[ImageResults]:
@@ -149,15 +143,14 @@ def _least_certain_first(summary: RunSummary, legend: _Legend) -> list[ImageResu
     by_image = defaultdict(list)
     for outcome in summary.outcomes:
         by_image[outcome.image].append(outcome)
-    images = [
-        ImageResults(
-            name,
-            [_result(outcome, legend) for outcome in outcomes],
-            min(_confidences(outcomes), default=None),
-            any(outcome.unfamiliar for outcome in outcomes),
-        )
-        for name, outcomes in by_image.items()
-    ]
-    return sorted(
-        images, key=lambda image: (not image.unfamiliar, image.confidence is None, image.confidence)
-    )
+    images = []
+    for name, outcomes in by_image.items():
+        results = [_result(outcome, legend) for outcome in outcomes]
+        cover = min(results, key=lambda result: result.outcome.confidence is None)
+        images.append(ImageResults(name, results, cover, any(outcome.unfamiliar for outcome in outcomes)))
+
+    def rank(image: ImageResults) -> tuple[bool, float]:
+        confidence = image.cover.outcome.confidence
+        return not image.unfamiliar, inf if confidence is None else confidence
+
+    return sorted(images, key=rank)

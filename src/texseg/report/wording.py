@@ -23,7 +23,7 @@ HEADLINE_MEASURES = {  # by column of metrics.csv; the report lists the others b
 }
 CAPTIONS = {  # of the thumbnails, by kind
     "overlay": "Overlay",
-    "confidence": "Confidence (dark is unsure)",
+    "confidence": "Confidence (dark: low)",
     "detextured": "De-textured image",
     "boundaries": "Soft boundaries",
 }

@@ -242,7 +242,7 @@ def test_a_masked_image_gives_an_empty_collection(path):
     assert json.loads(path.read_bytes()) == {"type": "FeatureCollection", "features": []}
 
 
-@pytest.mark.parametrize("shape", [(40, 50), (40, 50, 3), (1, 1, 3)])
+@pytest.mark.parametrize("shape", [(40, 50), (40, 50, 3), (1, 1, 3), (5, 3), (5, 4), (1, 1)])
 def test_png_pictures_are_exact_and_never_enlarged(tmp_path, shape):
     write_picture(tmp_path / "µ.png", noise(*shape), 320)
     np.testing.assert_array_equal(Image.open(tmp_path / "µ.png"), noise(*shape))
