@@ -5,15 +5,18 @@ from pathlib import Path
 import numpy as np
 
 from texseg.errors import InputError
+from texseg.io.images import open_label_image
 from texseg.raster import Plane
+
+
+def is_berkeley(path: Path) -> bool:
+    return path.suffix.lower() == ".mat"
 
 
 def read_truth(path: Path) -> list[Plane]:
     """One plane of ids for each segmentation in the file."""
-    if path.suffix.lower() == ".mat":
+    if is_berkeley(path):
         return _read_berkeley(path)
-    from texseg.io.images import open_label_image
-
     return [open_label_image(path)]
 
 

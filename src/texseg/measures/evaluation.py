@@ -22,6 +22,13 @@ THRESHOLDS = 33  # of a soft boundary map; the Berkeley benchmark takes 99 and t
 Scores = tuple[dict[str, float], dict[str, Any]]
 
 
+def check_shapes(shape: Sequence[int], truths: Sequence[Plane], name: str) -> None:
+    for truth in truths:
+        if tuple(truth.shape) != tuple(shape):
+            sizes = [f"{own[1]} x {own[0]}" for own in (truth.shape, shape)]
+            raise InputError(f"{name} is {sizes[0]} pixels, not {sizes[1]}. Give truth of the same size.")
+
+
 def evaluate(
     labels: Plane,
     truths: Sequence[Plane],
@@ -31,6 +38,7 @@ def evaluate(
     masked: bool = False,
     boundary_f: bool | None = None,
     thresholds: int = THRESHOLDS,
+    name: str = "The truth",
 ) -> Scores:
     """The columns of metrics.csv, and plain data for `pool` and the tables of classes.
 
@@ -39,18 +47,16 @@ def evaluate(
     ``boundaries`` is a soft boundary map of the same shape, uint8 or in 0..1, cut at ``thresholds`` levels.
     ``masked`` leaves out the pixels whose label is 0; otherwise 0 is a label like any other.
     ``boundary_f`` is by default computed unless the truth is one map of classes.
+    ``name`` stands for the truth in messages.
     """
-    for truth in truths:
-        if tuple(truth.shape) != tuple(labels.shape):
-            sizes = [f"{plane.shape[1]} x {plane.shape[0]}" for plane in (truth, labels)]
-            raise InputError(f"The truth is {sizes[0]} pixels, not {sizes[1]}. Give truth of the same size.")
+    check_shapes(labels.shape, truths, name)
     tables = [table for table in contingencies(labels, truths, masked=masked) if table.total]
     if not tables:
         raise InputError(
-            "The truth is 0, which means void, at every pixel to score. Number its classes from 1."
+            f"{name} is 0, which means void, at every pixel to score. Number its classes from 1."
         )
     each = [region_measures(table) for table in tables]
-    measures = {name: fmean(own[name] for own in each) for name in each[0]}
+    measures = {column: fmean(own[column] for own in each) for column in each[0]}
     covered = sum(own["covering"] * table.total for own, table in zip(each, tables, strict=True))
     details: dict[str, Any] = {"covering_areas": [covered, sum(table.total for table in tables)]}
     if match_ids:

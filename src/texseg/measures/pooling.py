@@ -9,7 +9,7 @@ import numpy as np
 INTERPOLATION_STEPS = 100  # between two neighbouring thresholds, as in the Berkeley benchmark
 
 
-def _recall_and_precision(counts: Any) -> tuple[np.ndarray, np.ndarray]:
+def recall_and_precision(counts: Any) -> tuple[np.ndarray, np.ndarray]:
     """From counts (..., 4) as `BoundaryJudge.counts` gives them. With nothing to find, all is found."""
     found, human, right, output = np.moveaxis(np.asarray(counts, float), -1, 0)
     return found / np.maximum(human, 1) + (human == 0), right / np.maximum(output, 1) + (output == 0)
@@ -20,14 +20,14 @@ def _harmonic_mean(recall: np.ndarray, precision: np.ndarray) -> np.ndarray:
 
 
 def f_measure(counts: Any) -> np.ndarray:
-    return _harmonic_mean(*_recall_and_precision(counts))
+    return _harmonic_mean(*recall_and_precision(counts))
 
 
 def best_f(curve: Any) -> float:
     """The largest F on a curve of counts (threshold, 4), interpolating between neighbouring thresholds."""
     places = np.arange(len(curve))
     between = np.linspace(0, places[-1], places[-1] * (INTERPOLATION_STEPS - 1) + 1)
-    recall, precision = (np.interp(between, places, values) for values in _recall_and_precision(curve))
+    recall, precision = (np.interp(between, places, values) for values in recall_and_precision(curve))
     return float(_harmonic_mean(recall, precision).max())
 
 
