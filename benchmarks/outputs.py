@@ -18,7 +18,7 @@ from texseg.io import writers
 from texseg.palette import colour_of
 from texseg.raster import ImageInfo, Plane
 
-PERIOD = 2048  # of the made-up result
+PERIOD = 1024  # of the made-up result
 REGION_SIDE = 64  # roughly, in pixels
 
 
@@ -42,7 +42,6 @@ def made_up_result(side: int, classes: int) -> dict[str, Plane]:
     np.exp(odds, out=odds)
     odds *= 255 / odds.sum(axis=0)
     probabilities = odds.astype(np.uint8)
-    del odds
     second, first = np.sort(probabilities, axis=0)[-2:]
     labels = probabilities.argmax(axis=0).astype(np.uint16) + 1
     patterns = {"labels": labels, "confidence": first - second, "probabilities": probabilities}

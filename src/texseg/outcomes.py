@@ -25,6 +25,7 @@ class Outcome:
     thumbnails: dict[str, str] = field(default_factory=dict)  # by kind; JPEGs, relative to the output folder
     measures: dict[str, float] = field(default_factory=dict)  # with truth, by column of metrics.csv
     evaluation: dict[str, Any] = field(default_factory=dict)  # what `texseg.measures` pools across images
+    downsample: float = 1.0  # full-size pixels, in which ``next_clicks`` are given, to one of ``shape``
 
 
 @dataclass(frozen=True)

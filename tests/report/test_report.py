@@ -34,6 +34,7 @@ def classified(image, confidence, **more):
         unit="µm",
         confidence=confidence,
         next_clicks=[(17, 230)],
+        downsample=2,
         selected_features=["contrast RG", "Gabor 45°"],
         score_curve=[3.0, 1.0, 2.0],
         seconds={"features": 0.25, "select": 0.05},
@@ -92,7 +93,7 @@ def test_a_run_is_shown_whole_and_offline(page, out):
     assert card.locator(".curve polyline").is_visible()
     ring, picture = (card.locator(f".confidence {part}").bounding_box() for part in ("circle", "img"))
     assert (ring["y"] + ring["height"] / 2 - picture["y"]) / picture["height"] == pytest.approx(
-        230 / 512, 0.01
+        115 / 512, 0.01
     )
     assert card.locator("img").evaluate_all("all => all.map(image => image.naturalWidth)") == [320] * 5
 
