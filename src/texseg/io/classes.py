@@ -12,18 +12,23 @@ from texseg.palette import colour_of
 
 ClassKey = int | str  # as a label file gives a class: by its id or by its name
 
-NUMBER = re.compile(r"[+-]?\d{1,30}([.,]\d*)?")
+NUMBER = re.compile(r"[+-]?\d{1,30}( \d{3})?([.,]\d*)?")
 COLOUR = re.compile(r"#[0-9a-f]{6}")
+
+
+def _tidy(name: str) -> str:
+    """On one line, without control characters, and with accents in one form."""
+    return normalize("NFC", re.sub(r"[\s\x00-\x1f\u200b\ufeff]+", " ", name).strip())
 
 
 def class_key(value: object) -> ClassKey:
     """A number, however it is written, as an id; anything else as a name. The error names no place."""
-    text = normalize("NFC", " ".join(str(value).split()))
+    text = _tidy(str(value))
     if not text:
         raise InputError("the class is empty. Give it a name or a number.")
     if not NUMBER.fullmatch(text):
         return text
-    number = float(text.replace(",", "."))
+    number = float(text.replace(",", ".").replace(" ", ""))
     if number == 0:
         raise InputError("the class is 0, which stands for no class. Number classes from 1, or name them.")
     if not number.is_integer() or not 1 <= number <= MAX_CLASS_ID:
@@ -85,7 +90,7 @@ class ClassTable:
         class_id = class_key(id_cell or "missing")
         if isinstance(class_id, str):
             raise InputError(f"the id is {class_id}. Use a whole number from 1 to {MAX_CLASS_ID}.")
-        name = normalize("NFC", " ".join(name.split())) or str(class_id)
+        name = _tidy(name) or str(class_id)
         entry = name, _colour(colour) if colour else colour_of(class_id)
         if self._entries.get(class_id, entry) != entry:
             raise InputError(f"the id {class_id} is used twice. Give each class its own.")

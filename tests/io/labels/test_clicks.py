@@ -74,7 +74,7 @@ def test_a_table_that_holds_no_usable_clicks_gets_the_cause(tmp_path, text, mess
 
 
 def test_a_possible_thousands_separator_is_not_guessed_at(tmp_path):
-    path = save(tmp_path, "x;y;label\n1.234;7;1\n")
+    path = save(tmp_path, "x;y;label\n1.234;7,25;1\n")
     assert marked(path) == {(1, 7): "1"}
     with pytest.raises(InputError, match="thousands separator"):
         marks_of(path, Blank((2000, 2000)))

@@ -39,17 +39,18 @@ class Coordinates:
     def parse(cls, name: str, rows: np.ndarray, cells: list[str], delimiter: str = ",") -> "Coordinates":
         """``cells`` holds x and y in turn."""
         try:
-            values, separated = np.array(cells, float), delimiter == ";"
+            values, separators = np.array(cells, float), "." * (delimiter == ";")
         except ValueError:
-            values, separated = np.array([_number(cell) for cell in cells]), True
+            values, separators = np.array([_number(cell) for cell in cells]), ",."
         for index in np.flatnonzero(~np.isfinite(values))[:1]:
             found = f"is '{cells[index]}', not a number" if cells[index] else "is empty"
             raise InputError(
                 f"{name}, row {rows[index // 2]}: {'xy'[index % 2]} {found}. Correct or remove the row."
             )
         doubtful = np.zeros(len(cells), bool)
-        if separated and all(GROUPED.fullmatch(cell) or cell.isdigit() for cell in cells):
-            doubtful = np.array([not cell.isdigit() for cell in cells], bool)
+        for separator in separators:  # one that parts decimals anywhere does so everywhere
+            decimals = [i for i, cell in enumerate(cells) if separator in cell and not {",", "."} <= set(cell)]
+            doubtful[decimals] = all(GROUPED.fullmatch(cells[index]) for index in decimals)
         return cls(name, rows, values.reshape(-1, 2), doubtful.reshape(-1, 2))
 
     def error(self, index: int, problem: str) -> InputError:

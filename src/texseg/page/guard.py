@@ -1,0 +1,37 @@
+"""Who may use the page: whoever has its token, from the page itself, at a loopback address."""
+
+import re
+import secrets
+
+from flask import Flask, Response, abort, request
+
+# Any port, since SSH may forward another. Other names could be a web site's, rebound to this machine.
+LOCAL_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def protect(app: Flask, token: str) -> None:
+    """The token travels in the address. A cookie would also be sent to every other port of the machine."""
+
+    @app.before_request
+    def check() -> None:
+        host = request.headers.get("Host", "")
+        if not LOCAL_HOST.fullmatch(host):
+            abort(403, "This page answers only at localhost or 127.0.0.1.")
+        if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
+            abort(403, "This page takes no requests from other sites.")
+        given = request.args.get("token", "")
+        if request.endpoint != "static" and not secrets.compare_digest(given.encode(), token.encode()):
+            abort(403, "Open the whole address that `texseg label` printed, with its token.")
+
+    @app.after_request
+    def restrict(response: Response) -> Response:
+        for name, value in HEADERS.items():
+            response.headers.setdefault(name, value)
+        return response
