@@ -4,31 +4,22 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from texseg.algorithms.histograms import (
-    EDGE_OFFSETS,
-    REACH,
-    complexity,
-    joint_bins,
-    local_histograms,
-    stretch,
-)
+from texseg.algorithms.histograms import COUNT, EDGE_OFFSETS, REACH, stretch
 from texseg.algorithms.kmeans import assign_kmeans, cluster_means, fit_kmeans
-from texseg.algorithms.partitions import absorb_small, border_sums, majority
+from texseg.algorithms.partitions import absorb_small, majority
 from texseg.parallel import row_bands, thread_map
 
 PATCH = 5  # N_km: the side of the window of de-textured colours that describes a pixel
-SAMPLE_STEP = 3  # k-means learns from every third row and column
-FREE_ITERATIONS, CONSTRAINED_ITERATIONS = 11, 10
-EDGE_WEIGHT = 0.5
-THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
-CORE_AREA = 160
-CORE_BASE, CORE_SLOPE = 0.1875, 0.25
-SMALLEST, WEAKEST = 150, 0.4
-SMALLEST2, WEAKEST2 = 200, 0.35
-FINE_LEVELS, FINE_CLUSTERS, FINE_AREA = (7, 7, 7), 11, 60
+SMALLEST_REGION = 100  # Szm, in pixels
+SAMPLE_STEP = 4  # k-means learns from every fourth row and column: neighbouring windows mostly overlap
+FREE_ITERATIONS, CONSTRAINED_ITERATIONS = 10, 5  # more change no score
+EDGE_WEIGHT = 0.5  # of the soft edge map, beside the de-textured image's gradient
+THRESHOLDS = (0.1, 0.15, 0.2, 0.25)  # candidates for xi; higher ones let cores leak through weak borders
+PART_CLUSTERS, SMALLEST_PART = 10, 60  # of the over-segmentation; the paper's Kmax, and pixels
+BAND_PIXELS = 4096  # whose unfolded features fit the second-level cache
 
 
-def detextured_gradient(detextured: np.ndarray) -> np.ndarray:
+def _gradient(detextured: np.ndarray) -> np.ndarray:
     """The root sum of squares of the differences at `EDGE_OFFSETS`, stretched to 0..1."""
     height, width = detextured.shape[:2]
     padded = cv2.copyMakeBorder(detextured, *[REACH] * 4, cv2.BORDER_REFLECT)
@@ -41,23 +32,22 @@ def detextured_gradient(detextured: np.ndarray) -> np.ndarray:
 
 def contour_strength(detextured: np.ndarray, edges: np.ndarray | None) -> np.ndarray:
     """The edge potential in 0..1: the de-textured image's gradient, helped by the soft ``edges``."""
-    gradient = detextured_gradient(detextured)
+    gradient = _gradient(detextured)
     return gradient if edges is None else stretch(gradient + EDGE_WEIGHT * edges)
 
 
 def homogeneous_cores(contours: np.ndarray, threshold: float | None = None) -> np.ndarray:
     """The connected parts of low edge potential, numbered from 1, with 0 between them.
 
-    Without a ``threshold``, it follows the one that gives the most large parts.
+    Without a ``threshold``, it takes the one that gives the most large parts.
     """
 
-    def large_parts(level: float) -> int:
-        parts = cv2.connectedComponents((contours <= level).view(np.uint8), connectivity=4)[1]
-        return int((np.bincount(parts.ravel())[1:] > CORE_AREA).sum())
+    def cores_under(level: float) -> tuple[int, np.ndarray]:
+        cores = cv2.connectedComponents((contours <= level).view(np.uint8), connectivity=4)[1]
+        return int((np.bincount(cores.ravel())[1:] >= SMALLEST_REGION).sum()), cores
 
-    if threshold is None:
-        threshold = CORE_BASE + CORE_SLOPE * THRESHOLDS[np.argmax(thread_map(large_parts, THRESHOLDS))]
-    return cv2.connectedComponents((contours <= threshold).view(np.uint8), connectivity=4)[1]
+    candidates = thread_map(cores_under, THRESHOLDS if threshold is None else [threshold])
+    return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
 def _sample(valid: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -66,13 +56,15 @@ def _sample(valid: np.ndarray) -> tuple[np.ndarray, ...]:
     return np.nonzero(on_grid if on_grid.any() else valid)
 
 
-def image_complexity(channels: np.ndarray, valid: np.ndarray) -> float:
-    """How unlike each other the local colour histograms are, in 0..1."""
-    return complexity(local_histograms(joint_bins(channels, (5, 5, 5)))[:, *_sample(valid)])
+def image_complexity(histograms: np.ndarray, valid: np.ndarray) -> float:
+    """Half the mean L1 distance of the local histograms from their mean: 0 for one texture, and at most 1."""
+    shares = histograms[:, *_sample(valid)] / COUNT
+    return float(np.abs(shares - shares.mean(axis=1, keepdims=True)).sum(axis=0).mean() / 2)
 
 
-def cluster_count(complexity: float, most: int) -> int:
-    return min(most, 2 + int(1.25 * most * complexity))
+def cluster_count(complexity: float, kmax: int) -> int:
+    """K of Eq. 5."""
+    return max(2, int(np.ceil(kmax * complexity)))
 
 
 def _assign_pixels(features: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -83,11 +75,13 @@ def _assign_pixels(features: np.ndarray, centres: np.ndarray) -> np.ndarray:
         planes = features[..., slice(*band), :].astype(np.float32, order="C").reshape(centres.shape[1], -1)
         return assign_kmeans(planes.T, centres, manhattan=True)
 
-    return np.concatenate(thread_map(assign, row_bands(height, 1 + 4096 // width))).reshape(height, width)
+    return np.concatenate(thread_map(assign, row_bands(height, 1 + BAND_PIXELS // width))).reshape(
+        height, width
+    )
 
 
 def _obey_cores(labels: np.ndarray, cores: np.ndarray) -> np.ndarray:
-    return np.where(cores > 0, majority(labels, cores).take(cores), labels)
+    return np.where(cores > 0, majority(labels, cores), labels)
 
 
 def constrained_kmeans(
@@ -106,29 +100,8 @@ def constrained_kmeans(
     return _obey_cores(_assign_pixels(patches, centres), cores)
 
 
-def oversegment(channels: np.ndarray, valid: np.ndarray) -> np.ndarray:
-    """Small parts that follow the image's own contours: k-means on fine local colour histograms."""
-    histograms = local_histograms(joint_bins(channels, FINE_LEVELS))
-    centres = fit_kmeans(
-        histograms[:, *_sample(valid)].T, FINE_CLUSTERS, iterations=FREE_ITERATIONS, manhattan=True
-    )
-    return absorb_small(_assign_pixels(histograms, centres), valid, FINE_AREA)
-
-
-def merge_regions(
-    labels: np.ndarray, contours: np.ndarray, valid: np.ndarray, smallest: int, weakest: float
-) -> np.ndarray:
-    """Connected regions, with the small ones absorbed and those parted by a weak border joined."""
-    parts = absorb_small(labels, valid, smallest)
-    lengths, sums = border_sums(parts, contours)
-    owners = np.arange(len(lengths), dtype=np.int32)
-    while True:
-        costs = np.where(lengths > 0, sums / np.maximum(lengths, 1), np.inf)
-        a, b = divmod(int(costs.argmin()), len(costs))
-        if costs[a, b] >= weakest:
-            return np.unique(owners, return_inverse=True)[1].astype(np.int32).take(parts)
-        owners[owners == b] = a
-        for table in (lengths, sums):
-            table[a] += table[b]
-            table[:, a] = table[a]
-            table[b] = table[:, b] = table[a, a] = 0
+def oversegment(histograms: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """Small parts that follow the image's own contours: k-means on its local histograms (bin, y, x)."""
+    samples = histograms[:, *_sample(valid)].T
+    centres = fit_kmeans(samples, PART_CLUSTERS, iterations=FREE_ITERATIONS, manhattan=True)
+    return absorb_small(_assign_pixels(histograms, centres), valid, SMALLEST_PART)

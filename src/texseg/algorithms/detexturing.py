@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from texseg.algorithms.colour import lab_planes
+from texseg.algorithms.grids import blur
 from texseg.algorithms.histograms import joint_bins, local_histograms, stretch
 from texseg.algorithms.mds import embed_histograms
 
@@ -13,6 +13,7 @@ COLOUR_LEVELS = (3, 4, 4)  # fewer for lightness, to be less moved by shadows
 GRADIENT_LEVELS = 10  # N_g and G_max: one bin a grey level of 0..255, with all larger ones in the last
 LEAST_LAB_RANGE = 8  # a narrower channel holds only noise, which is not stretched to fill the bins
 LEAST_TARGET = 0.1  # T_Bh of Eq. 4
+LEAST_POINT_RANGE = 0.1  # likewise for a de-textured channel, where unlike textures lie about 1 apart
 GREY_BLUR = 1.5
 
 
@@ -31,35 +32,40 @@ def to_working_size(
     return reduced, cv2.resize(valid.astype(np.float32), size, interpolation=cv2.INTER_AREA) > 0
 
 
-def three_channels(pixels: np.ndarray, valid: np.ndarray) -> np.ndarray:
-    """The (3, y, x) channels in 0..1 that stand for colour, whatever the number of bands.
+def colour_channels(lab: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """The (3, y, x) channels in 0..1 that stand for colour, from the `lab_planes` of any number of bands.
 
     RGB gives Lab. Other bands give their mean and the two leading principal components of their contrasts.
     Where bands are lacking, the local mean and the local contrast of the lightness stand in.
     """
-    lightness, *others = lab_planes(pixels)
+    lightness, *others = lab
     if len(others) > 2:
         contrasts = np.stack(others, axis=-1)
         axes = np.linalg.eigh(np.cov(contrasts[valid], rowvar=False, bias=True))[1][:, :-3:-1]
         others = list(np.moveaxis(contrasts @ axes, 2, 0))
     if len(others) < 2:
-        mean = cv2.GaussianBlur(lightness, (0, 0), GREY_BLUR)
-        contrast = cv2.GaussianBlur(np.abs(lightness - mean), (0, 0), GREY_BLUR)
+        mean = blur(lightness, GREY_BLUR)
+        contrast = blur(np.abs(lightness - mean), GREY_BLUR)
         others = [*others, mean, 10 * np.log1p(contrast)][:2]
     return np.stack([stretch(channel, LEAST_LAB_RANGE) for channel in (lightness, *others)])
 
 
-def colour_histograms(channels: np.ndarray) -> np.ndarray:
-    """The local joint histograms (bin, y, x) of `three_channels`."""
-    return local_histograms(joint_bins(channels, COLOUR_LEVELS))
+def colour_bins(channels: np.ndarray) -> np.ndarray:
+    """Each pixel's bin in the joint histogram of the `colour_channels`."""
+    return joint_bins(channels, COLOUR_LEVELS)
 
 
-def gradient_histograms(pixels: np.ndarray) -> np.ndarray:
-    """The local histograms of absolute central differences across and down, one after the other."""
+def grey_steps(pixels: np.ndarray) -> np.ndarray:
+    """The absolute central differences (2, y, x), across and down, of the bands' mean; as uint8."""
     bands = pixels.shape[2]
     grey = np.pad(pixels @ np.full(bands, 255 / bands, np.float32), 1, "edge")
     steps = np.abs([grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]])
-    return np.concatenate([local_histograms(np.minimum(step + 1e-3, GRADIENT_LEVELS - 1)) for step in steps])
+    return (steps + 1e-3).astype(np.uint8)  # so that a whole number of grey levels is not rounded down
+
+
+def gradient_histograms(steps: np.ndarray) -> np.ndarray:
+    """The local histograms (bin, y, x) of the two `grey_steps`, one after the other."""
+    return np.concatenate([local_histograms(np.minimum(step, GRADIENT_LEVELS - 1)) for step in steps])
 
 
 def detexture(
@@ -76,6 +82,3 @@ def detexture(
         (colour, gradient), (2, 1), edges, valid, least_target=least_target, neighbour_weight=neighbour_weight
     )
     return cv2.merge([cv2.convertScaleAbs(stretch(plane, LEAST_POINT_RANGE), alpha=255) for plane in points])
-
-
-LEAST_POINT_RANGE = 0.1

@@ -48,12 +48,6 @@ def histogram_edges(bins: np.ndarray) -> np.ndarray:
     return (most - overlap) * np.float32(1 / most)  # |h - h'| = 2 - 2 sum(min(h, h'))
 
 
-def complexity(histograms: np.ndarray) -> float:
-    """Half the mean L1 distance of (bin, sample) histograms from their mean: 0 for one texture, up to 1."""
-    shares = histograms * np.float32(1 / COUNT)
-    return float(np.abs(shares - shares.mean(axis=1, keepdims=True)).sum(axis=0).mean() / 2)
-
-
 def _prepare(bins: np.ndarray, margin: int) -> tuple[np.ndarray, np.ndarray]:
     """The mirrored image, and rows of each bin in it with its first and last flat position."""
     padded = np.pad(np.ascontiguousarray(bins, np.uint16), margin, "symmetric")

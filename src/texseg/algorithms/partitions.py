@@ -1,4 +1,4 @@
-"""Label images as partitions: connected parts, majority votes, merging and smooth enlargement.
+"""Label images as partitions: majority votes, the absorption of small parts, and smooth enlargement.
 
 A partition is (y, x) int32, with its parts numbered from 0 and no gaps.
 """
@@ -7,21 +7,24 @@ import cv2
 import numpy as np
 from numba import njit
 
+from texseg.algorithms.regions import connected_regions
 from texseg.parallel import row_bands, thread_map
 
 
-def connected_parts(labels: np.ndarray) -> np.ndarray:
-    """The 4-connected parts of equal label, numbered in the order that a raster scan meets them."""
-    parts = np.empty(labels.shape, np.int32)
-    _number_parts(np.require(labels, np.int32, "CW").ravel(), labels.shape[1], parts.ravel())
-    return parts
+def tally(labels: np.ndarray, parts: np.ndarray, count: int) -> np.ndarray:
+    """How often each label occurs in each of ``count`` parts, as (part, label). Both are numbered from 0."""
+    kinds = int(labels.max()) + 1
+    return np.bincount((parts * kinds + labels).ravel(), minlength=count * kinds).reshape(count, kinds)
 
 
 def majority(labels: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    """For each part, the commonest of the labels in it. Both arrays hold whole numbers from 0."""
-    count = int(labels.max()) + 1
-    votes = np.bincount((parts * count + labels).ravel(), minlength=(int(parts.max()) + 1) * count)
-    return votes.reshape(-1, count).argmax(axis=1).astype(np.int32)
+    """``labels``, with each part given over to the commonest label in it."""
+    return tally(labels, parts, int(parts.max()) + 1).argmax(axis=1).astype(np.int32).take(parts)
+
+
+def joined(parts: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """The partition in which the parts with the same one of ``owners`` are one."""
+    return np.unique(owners, return_inverse=True)[1].astype(np.int32).take(parts)
 
 
 def absorb_small(labels: np.ndarray, valid: np.ndarray, smallest: int) -> np.ndarray:
@@ -29,11 +32,11 @@ def absorb_small(labels: np.ndarray, valid: np.ndarray, smallest: int) -> np.nda
 
     The smallest go first, each to the neighbour with which it shares the longest border.
     """
-    parts = connected_parts(labels)
-    sizes = np.bincount(parts.ravel() if valid.all() else parts[valid], minlength=parts.max() + 1)
+    parts, table = connected_regions(labels)
+    sizes = table[:, 1] - np.bincount(parts[~valid], minlength=len(table))
     owners = np.arange(len(sizes), dtype=np.int32)
     _absorb(parts.ravel(), parts.shape[1], sizes, sizes.argsort(kind="stable"), smallest, owners)
-    return np.unique(owners, return_inverse=True)[1].astype(np.int32).take(parts)
+    return joined(parts, owners)
 
 
 def border_sums(parts: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -44,20 +47,12 @@ def border_sums(parts: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.n
     return lengths + lengths.T, sums + sums.T
 
 
-def outlines(labels: np.ndarray) -> np.ndarray:
-    """True where the 2 x 2 block right and down of a pixel holds two labels."""
-    differs = np.zeros(labels.shape, bool)
-    differs[:, :-1] = labels[:, :-1] != labels[:, 1:]
-    differs[:-1] |= labels[:-1] != labels[1:]
-    differs[:-1, :-1] |= labels[:-1, :-1] != labels[1:, 1:]
-    return differs
-
-
 def enlarge_smoothly(labels: np.ndarray, shape: tuple[int, int], sigma: float = 1.0) -> np.ndarray:
     """``labels`` at ``shape``, by a Gaussian-weighted vote of ``sigma`` old pixels, which leaves no stairs."""
     labels = np.require(labels, np.int32, "CW")
     rows, columns = (_taps(old, new, sigma) for old, new in zip(labels.shape, shape, strict=True))
-    near_border = cv2.dilate(outlines(labels).view(np.uint8), np.ones((rows[0].shape[1],) * 2, np.uint8))
+    levels, window = labels.astype(np.float32), np.ones((rows[0].shape[1],) * 2, np.uint8)
+    near_border = cv2.dilate(levels, window) != cv2.erode(levels, window)
     out, count = np.empty(shape, np.int32), int(labels.max()) + 1
     thread_map(
         lambda band: _vote(labels, near_border, count, *rows, *columns, *band, out), row_bands(shape[0])
@@ -79,25 +74,6 @@ def _root(owners: np.ndarray, item: int) -> int:
         owners[item] = owners[owners[item]]
         item = owners[item]
     return item
-
-
-@njit(cache=True, nogil=True)
-def _number_parts(labels: np.ndarray, width: int, parts: np.ndarray) -> None:
-    for start in range(0, len(labels), width):
-        for i in range(start, start + width):
-            as_left = i > start and labels[i] == labels[i - 1]
-            parts[i] = parts[i - 1] if as_left else i
-            joins_above = start > 0 and labels[i] == labels[i - width]
-            if joins_above and not (as_left and labels[i] == labels[i - width - 1]):
-                first, second = _root(parts, i), _root(parts, i - width)
-                parts[max(first, second)] = min(first, second)
-    count = 0
-    for i in range(len(labels)):  # an owner precedes its pixels, so it already holds its number
-        if parts[i] == i:
-            parts[i] = count
-            count += 1
-        else:
-            parts[i] = parts[parts[i]]
 
 
 @njit(cache=True, nogil=True)

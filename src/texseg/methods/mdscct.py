@@ -16,7 +16,9 @@ class Variant(Settings):
 
 
 class Merging(Settings):
-    merging: bool = Field(True, description="Merge small regions, and regions parted by a weak border.")
+    merging: bool = Field(
+        True, description="Merge small regions into their neighbours. Off, it also stops `grouping`."
+    )
 
 
 class Clustering(Variant, Merging):
@@ -30,6 +32,10 @@ class Clustering(Variant, Merging):
 
 class Refining(Variant, Merging):
     refinement: bool = Field(True, description="Move the borders onto those of an over-segmentation.")
+    grouping: bool = Field(
+        True,
+        description="Join alike regions across weak borders. Off, the method has only the paper's steps.",
+    )
 
 
 METHOD = Method(
@@ -38,8 +44,8 @@ METHOD = Method(
         "Images were segmented without labels by MDSCCT. Local colour and gradient histograms were reduced to "
         "three dimensions by multidimensional scaling, weighted by a soft edge map. The resulting de-textured "
         "image was clustered by spatially constrained k-means, with the number of clusters set by the image's "
-        "complexity. Small and weakly parted regions were merged, and borders were refined on an "
-        "over-segmentation."
+        "complexity. Small regions were merged, borders were refined on an over-segmentation, and alike "
+        "regions were grouped across weak borders."
     ),
     stages=(
         Stage("features", "texseg.stages.mdscct.features"),

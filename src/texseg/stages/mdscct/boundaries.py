@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from texseg.algorithms.constrained_clustering import cluster_count
-from texseg.algorithms.partitions import outlines
+from texseg.measures.boundaries import boundary_map
 from texseg.parallel import thread_map
 from texseg.scene import Arrays, State, View
 from texseg.stages.mdscct.cluster import find_regions
@@ -25,7 +25,7 @@ def apply(view: View, state: State, settings: "Refining") -> Arrays:
 
     def votes(clusters: int) -> np.ndarray:
         regions = find_regions(view, cores, clusters, merging=settings.merging)
-        return outlines(finish_regions(view, regions, settings)) * np.uint8(repeats[clusters])
+        return boundary_map(finish_regions(view, regions, settings)) * np.uint8(repeats[clusters])
 
     total = np.sum(thread_map(votes, repeats), axis=0, dtype=np.uint16) * view.valid
     return {"boundaries": (total * 255 // len(KMAX_RANGE)).astype(np.uint8)}

@@ -1,24 +1,23 @@
-"""Spatially constrained k-means on the de-textured image, and the merging of its regions."""
+"""Spatially constrained k-means on the de-textured image, and the merging of small regions."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from texseg.algorithms import constrained_clustering as C
 from texseg.algorithms.constrained_clustering import (
+    SMALLEST_REGION,
     cluster_count,
     constrained_kmeans,
     homogeneous_cores,
-    merge_regions,
 )
-from texseg.algorithms.partitions import connected_parts
+from texseg.algorithms.partitions import absorb_small
 from texseg.scene import Arrays, State, View
 
 if TYPE_CHECKING:
     from texseg.methods.mdscct import Clustering
 
 DIMS = {"cores": ("row", "column"), "regions": ("row", "column")}
-MD2S_THRESHOLD = 0.25
+MD2S_THRESHOLD = 0.2  # its xi is fixed; this is the value of the paper's Fig. 4
 
 
 def apply(view: View, state: State, settings: "Clustering") -> Arrays:
@@ -30,10 +29,7 @@ def apply(view: View, state: State, settings: "Clustering") -> Arrays:
 
 
 def find_regions(view: View, cores: np.ndarray, clusters: int, *, merging: bool) -> np.ndarray:
-    valid, maps = view.maps["features"]["valid"], view.maps["detexture"]
-    labels = constrained_kmeans(maps["detextured"], cores, valid, clusters)
-    return (
-        merge_regions(labels, maps["contours"], valid, C.SMALLEST, C.WEAKEST)
-        if merging
-        else connected_parts(labels)
-    )
+    """The connected regions of a k-means with so many ``clusters``, at the working size."""
+    valid = view.maps["features"]["valid"]
+    labels = constrained_kmeans(view.maps["detexture"]["detextured"], cores, valid, clusters)
+    return absorb_small(labels, valid, SMALLEST_REGION if merging else 0)

@@ -4,36 +4,56 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from texseg.algorithms.colour import lab_planes
 from texseg.algorithms.constrained_clustering import image_complexity, oversegment
 from texseg.algorithms.detexturing import (
-    colour_histograms,
+    colour_bins,
+    colour_channels,
     gradient_histograms,
-    three_channels,
+    grey_steps,
     to_working_size,
 )
+from texseg.algorithms.grouping import colour_slopes, step_bins
+from texseg.algorithms.histograms import local_histograms
 from texseg.algorithms.texture_edges import soft_edges
+from texseg.parallel import thread_map
 from texseg.scene import Arrays, State, View
 
 if TYPE_CHECKING:
     from texseg.declaration import Settings
 
 DIMS = {
-    "valid": ("row", "column"),
     "colour": ("colour_bin", "row", "column"),
     "gradient": ("gradient_bin", "row", "column"),
-    "edges": ("row", "column"),
-    "parts": ("row", "column"),
+    **dict.fromkeys(("valid", "edges", "parts", "slopes", "colour_bins", "step_bins"), ("row", "column")),
 }
 
 
 def apply(view: View, state: State, settings: "Settings") -> Arrays:
     pixels, valid = to_working_size(view.pixels, view.valid)
-    channels = three_channels(pixels, valid)
-    return {
-        "valid": valid,
-        "colour": colour_histograms(channels),
-        "gradient": gradient_histograms(pixels),
-        "edges": soft_edges(channels),
-        "complexity": np.array(image_complexity(channels, valid)),
-        "parts": oversegment(channels, valid),
-    }
+    lab = lab_planes(pixels)
+    channels = colour_channels(lab, valid)
+
+    def of_contours() -> Arrays:
+        return {"edges": soft_edges(channels)}
+
+    def of_colours() -> Arrays:
+        bins = colour_bins(channels)
+        histograms = local_histograms(bins)
+        return {
+            "colour_bins": bins,
+            "colour": histograms,
+            "complexity": np.array(image_complexity(histograms, valid)),
+            "parts": oversegment(histograms, valid),
+        }
+
+    def of_gradients() -> Arrays:
+        steps = grey_steps(pixels)
+        return {
+            "gradient": gradient_histograms(steps),
+            "step_bins": step_bins(steps),
+            "slopes": colour_slopes(lab),
+        }
+
+    contours, colours, gradients = thread_map(lambda task: task(), (of_contours, of_colours, of_gradients))
+    return {"valid": valid, **contours, **colours, **gradients}

@@ -1,12 +1,12 @@
-"""Regions with their borders moved onto the over-segmentation's, at the size of the view."""
+"""Regions moved onto the over-segmentation's borders, grouped, and enlarged to the size of the view."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from texseg.algorithms import constrained_clustering as C
-from texseg.algorithms.constrained_clustering import merge_regions
-from texseg.algorithms.partitions import enlarge_smoothly, majority
+from texseg.algorithms.constrained_clustering import SMALLEST_REGION
+from texseg.algorithms.grouping import group_regions
+from texseg.algorithms.partitions import absorb_small, enlarge_smoothly, majority
 from texseg.scene import Arrays, State, View
 
 if TYPE_CHECKING:
@@ -17,16 +17,17 @@ DIMS = {"labels": ("y", "x")}
 
 def apply(view: View, state: State, settings: "Refining") -> Arrays:
     regions = finish_regions(view, view.maps["cluster"]["regions"], settings)
-    present = np.bincount(regions[view.valid], minlength=regions.max() + 1) > 0
-    return {"labels": present.cumsum().astype(np.uint16).take(regions)}
+    return {"labels": (regions + 1).astype(np.uint16)}
 
 
 def finish_regions(view: View, regions: np.ndarray, settings: "Refining") -> np.ndarray:
-    features = view.maps["features"]
-    if settings.refinement and settings.variant != "md2s":
-        regions = majority(regions, features["parts"]).take(features["parts"])
-        if settings.merging:
-            regions = merge_regions(
-                regions, view.maps["detexture"]["contours"], features["valid"], C.SMALLEST2, C.WEAKEST2
-            )
-    return enlarge_smoothly(regions, view.shape)
+    """The final partition of the view, each of whose regions is connected and holds a valid pixel."""
+    features, is_md2s = view.maps["features"], settings.variant == "md2s"
+    valid, smallest = features["valid"], SMALLEST_REGION if settings.merging else 1
+    if settings.refinement and not is_md2s:
+        regions = absorb_small(majority(regions, features["parts"]), valid, smallest)
+    if settings.grouping and settings.merging and not is_md2s:
+        contours, bins = view.maps["detexture"]["contours"], (features["colour_bins"], features["step_bins"])
+        regions = group_regions(regions, valid, contours, features["slopes"], bins)
+    enlarged = enlarge_smoothly(regions, view.shape)  # which may cut a narrow neck
+    return absorb_small(enlarged, view.valid, smallest * enlarged.size // regions.size)
