@@ -1,0 +1,262 @@
+"""Greedy region merging, in which a small fitted network prices each merge.
+
+The network reads cues of the two regions, of their border and of the image, and gives the log-odds that a
+person would keep the regions apart. It is fitted by ``scripts/fit_hierarchy``.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from texseg.algorithms.region_graph import Graph
+
+SIZE_WEIGHT = 0.3  # log-odds for each factor e by which a region is small, so that noisy ones merge first
+FULL_SHARE = 0.02  # of the image, from which a region is no longer small
+STALE_GROWTH = 1.15  # a region that has grown by this factor has all its merges priced again
+OWN_CUES = 9  # of a region, besides the spread of each of its vectors
+SHAPE_CUES = 5  # of a border, besides the mean of each of its maps
+MOMENTS = 6  # the columns of `Graph.borders` before the maps
+LAYERS = ("first", "second", "last")  # each is (input + 1, output), and its last row is the bias
+
+
+class Merges(NamedTuple):
+    """Merge k makes node ``superpixels + k``. The superpixels themselves are the first nodes."""
+
+    nodes: np.ndarray  # (merge, 2): the two that are merged
+    links: np.ndarray  # (merge, 2): a superpixel of each, on their border
+    costs: np.ndarray  # log-odds, never below that of an earlier merge inside either node
+    shares: np.ndarray  # (merge, 2): of the image's area
+    closed_by: np.ndarray  # the merge that removes each of the graph's borders
+    priced: np.ndarray  # (merge considered, 2 + cue): two nodes and their cues, kept only for fitting
+
+
+@cache
+def fitted_weights() -> Mapping[str, np.ndarray]:
+    with np.load(Path(__file__).with_suffix(".npz")) as stored:
+        return dict(stored)
+
+
+def count_cues(graph: Graph) -> int:
+    vectors = graph.squares.shape[1]
+    return 3 * vectors + 2 * OWN_CUES + SHAPE_CUES + graph.borders.shape[1] - MOMENTS + len(graph.context)
+
+
+def agglomerate(graph: Graph, weights: Mapping[str, np.ndarray] | None = None, *, record: int = 0) -> Merges:
+    """Merge the cheapest neighbours until one region is left, and ``record`` at most so many pricings."""
+    count, borders = len(graph.sums), len(graph.pairs)
+    merges = Merges(
+        *np.zeros((2, count - 1, 2), np.int64),
+        np.zeros(count - 1),
+        np.zeros((count - 1, 2)),
+        np.zeros(borders, np.int64),
+        np.zeros((record, 2 + count_cues(graph)), np.float32),
+    )
+    regions = _Regions(
+        graph.sums.copy(),
+        graph.squares.copy(),
+        graph.outlines.copy(),
+        np.zeros_like(graph.sums),
+        np.zeros((count, graph.squares.shape[1] + OWN_CUES), np.float32),
+        np.arange(count),
+        np.full(count, -np.inf),
+        np.zeros((count, 2)),
+    )
+    layers = tuple(np.array((weights or fitted_weights())[name], np.float32, order="C") for name in LAYERS)
+    scratch = np.zeros((len(layers) + 1, max(map(len, layers))), np.float32)
+    priced = _merge_all(
+        graph,
+        regions,
+        graph.pairs.copy(),
+        graph.borders.copy(),
+        layers,
+        scratch,
+        merges,
+        SIZE_WEIGHT,
+        FULL_SHARE,
+    )
+    return merges._replace(priced=merges.priced[:priced])
+
+
+class _Regions(NamedTuple):
+    """One row a superpixel. A merged region takes over the row of its larger part."""
+
+    sums: np.ndarray
+    squares: np.ndarray
+    outlines: np.ndarray
+    profiles: np.ndarray  # means, and square roots of histograms, whose distance is Hellinger's
+    cues: np.ndarray
+    nodes: np.ndarray
+    heights: np.ndarray  # the cost of the dearest merge inside
+    inner: np.ndarray  # the length and contour of the borders that were removed
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _describe(graph: Graph, regions: _Regions, region: int, whole: float) -> None:
+    """Bring a region's profile and cues up to date with its sums."""
+    sums, profile, cues = regions.sums[region], regions.profiles[region], regions.cues[region]
+    area, frame = regions.outlines[region, 0], regions.outlines[region, 1]
+    length, contour = max(regions.outlines[region, 2], 1e-3), regions.outlines[region, 3]
+    for vector in range(len(graph.starts) - 1):
+        spread = regions.squares[region, vector] / area
+        for column in range(graph.starts[vector], graph.starts[vector + 1]):
+            mean = sums[column] / area
+            spread -= mean * mean
+            profile[column] = mean if vector < graph.first_histogram else np.sqrt(mean)
+        cues[OWN_CUES + vector] = np.log(
+            (max(spread, 0.0) if vector < graph.first_histogram else 1 - spread) + 0.003
+        )
+    cues[0] = np.log(area / whole)
+    cues[1] = np.sqrt(frame / (frame + length))
+    cues[2] = np.log((frame + length) / np.sqrt(area))
+    cues[3] = np.sqrt(max(contour, 0.0) / length)
+    cues[4] = np.sqrt(regions.inner[region, 1] / (regions.inner[region, 0] + 10))
+    cues[5] = profile[0]
+    cues[6] = np.sqrt(np.sqrt(profile[1] * profile[1] + profile[2] * profile[2]))
+    cues[7] = profile[3]
+    cues[8] = np.log(area)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _gather(
+    graph: Graph, regions: _Regions, small: int, large: int, border: np.ndarray, cues: np.ndarray
+) -> None:
+    """The cues of one merge."""
+    vectors, own = len(graph.starts) - 1, regions.cues.shape[1]
+    for vector in range(vectors):
+        start, stop = graph.starts[vector], graph.starts[vector + 1]
+        one, other, distance = (
+            regions.profiles[small, start:stop],
+            regions.profiles[large, start:stop],
+            np.float32(0.002),
+        )
+        for column in range(len(one)):
+            distance += (one[column] - other[column]) * (one[column] - other[column])
+        cues[vector] = np.log(distance)
+    for cue in range(own):
+        cues[vectors + cue], cues[vectors + own + cue] = regions.cues[small, cue], regions.cues[large, cue]
+    at, length = vectors + 2 * own, border[0]
+    y, x = border[1] / length, border[2] / length
+    yy, xx, yx = border[3] / length - y * y, border[4] / length - x * x, border[5] / length - y * x
+    elongation = np.sqrt((yy - xx) * (yy - xx) + 4 * yx * yx)
+    cues[at] = np.log(length + 1)
+    cues[at + 1] = np.sqrt(length / (regions.outlines[small, 1] + regions.outlines[small, 2]))
+    cues[at + 2] = np.sqrt(length / (regions.outlines[large, 1] + regions.outlines[large, 2]))
+    cues[at + 3], cues[at + 4] = np.log(yy + xx + elongation + 1), np.log(yy + xx - elongation + 1)
+    for column in range(MOMENTS, len(border)):
+        cues[at + SHAPE_CUES + column - MOMENTS] = border[column] / length
+    for cue in range(len(graph.context)):
+        cues[at + SHAPE_CUES + len(border) - MOMENTS + cue] = graph.context[cue]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _log_odds(layers: tuple[np.ndarray, ...], scratch: np.ndarray) -> float:
+    """Run the network on the cues in the first row of ``scratch``."""
+    for depth in range(len(layers)):
+        weights, inputs, outputs = layers[depth], scratch[depth], scratch[depth + 1]
+        for unit in range(weights.shape[1]):
+            outputs[unit] = weights[len(weights) - 1, unit]
+        for source in range(len(weights) - 1):
+            value = inputs[source]
+            if depth == 0 or value > 0:
+                for unit in range(weights.shape[1]):
+                    outputs[unit] += value * weights[source, unit]
+    return scratch[len(layers), 0]
+
+
+@njit(cache=True, nogil=True)
+def _add_row(table: np.ndarray, target: int, source: int) -> None:
+    for column in range(table.shape[1]):
+        table[target, column] += table[source, column]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _merge_all(
+    graph: Graph,
+    regions: _Regions,
+    pairs: np.ndarray,
+    borders: np.ndarray,
+    layers: tuple[np.ndarray, ...],
+    scratch: np.ndarray,
+    merges: Merges,
+    SIZE_WEIGHT: float,
+    FULL_SHARE: float,
+) -> int:
+    """Fill ``merges``, and return the number of pricings recorded."""
+    count, areas, whole, recorded = len(regions.nodes), regions.outlines[:, 0], 0.0, 0
+    priced_area, border_to, met_in = np.zeros(count), np.zeros(count, np.int64), np.zeros(count, np.int64)
+    for region in range(count):
+        whole += areas[region]
+    for region in range(count):
+        _describe(graph, regions, region, whole)
+        priced_area[region], met_in[region] = areas[region], -1
+    # The open borders are the first `left` of `places`; one that is absorbed by another names its `heir`.
+    left, places, heir = len(pairs), np.zeros(len(pairs), np.int64), np.zeros(len(pairs), np.int64)
+    costs, due = np.zeros(left), np.zeros(left, np.int64)
+    for border in range(left):
+        places[border], heir[border], due[border] = border, border, 1
+    for merge in range(count - 1):
+        best = places[0]
+        for place in range(left):
+            border = places[place]
+            if due[border]:
+                small, large = pairs[border, 0], pairs[border, 1]
+                if areas[small] > areas[large]:
+                    small, large = large, small
+                _gather(graph, regions, small, large, borders[border], scratch[0])
+                smallness = np.log(1 + FULL_SHARE * whole / areas[small])
+                costs[border], due[border] = _log_odds(layers, scratch) - SIZE_WEIGHT * smallness, 0
+                if recorded < len(merges.priced):
+                    row = merges.priced[recorded]
+                    row[0], row[1] = regions.nodes[small], regions.nodes[large]
+                    for cue in range(2, len(row)):
+                        row[cue] = scratch[0, cue - 2]
+                    recorded += 1
+            if costs[border] < costs[best]:
+                best = border
+        small, large = pairs[best, 0], pairs[best, 1]
+        if areas[small] > areas[large]:
+            small, large = large, small
+        height = max(costs[best], max(regions.heights[small], regions.heights[large]))
+        merges.costs[merge], regions.heights[large], merges.closed_by[best] = height, height, merge
+        merges.nodes[merge, 0], merges.nodes[merge, 1] = regions.nodes[small], regions.nodes[large]
+        merges.links[merge, 0], merges.links[merge, 1] = graph.pairs[best, 0], graph.pairs[best, 1]
+        merges.shares[merge, 0], merges.shares[merge, 1] = areas[small] / whole, areas[large] / whole
+        regions.nodes[large] = count + merge
+        _add_row(regions.sums, large, small)
+        _add_row(regions.squares, large, small)
+        _add_row(regions.outlines, large, small)
+        _add_row(regions.inner, large, small)
+        for part in range(2):
+            regions.outlines[large, 2 + part] -= 2 * borders[best, part * MOMENTS]
+            regions.inner[large, part] += borders[best, part * MOMENTS]
+        _describe(graph, regions, large, whole)
+        stale = areas[large] > STALE_GROWTH * priced_area[large]
+        if stale:
+            priced_area[large] = areas[large]
+        kept = 0
+        for place in range(left):
+            border = places[place]
+            if border == best:
+                continue
+            for side in range(2):
+                if pairs[border, side] == small:
+                    pairs[border, side], due[border] = large, 1
+            if pairs[border, 0] == large or pairs[border, 1] == large:
+                other = pairs[border, 0] + pairs[border, 1] - large
+                if met_in[other] == merge:
+                    twin = border_to[other]
+                    _add_row(borders, twin, border)
+                    heir[border], due[twin] = twin, 1
+                    continue
+                border_to[other], met_in[other] = border, merge
+                due[border] |= stale
+            places[kept] = border
+            kept += 1
+        left = kept
+    for border in range(len(pairs)):  # an heir comes before the borders that it absorbs
+        merges.closed_by[border] = merges.closed_by[heir[border]]
+    return recorded

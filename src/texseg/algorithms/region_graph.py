@@ -1,0 +1,169 @@
+"""The graph of neighbouring superpixels, with statistics that add up when two regions merge."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.sparse import csc_array
+
+from texseg.algorithms.grids import blur
+from texseg.algorithms.kmeans import assign_kmeans, fit_kmeans
+from texseg.algorithms.slow_features import thin
+from texseg.algorithms.superpixels import watershed_superpixels
+from texseg.algorithms.texture_bank import CHROMA_WEIGHT, PATTERNS, STRIDE, local_patterns
+from texseg.algorithms.texture_cues import PALETTE_SAMPLES, SLOW_FEATURES
+from texseg.parallel import thread_map
+from texseg.scene import Arrays
+
+RELIEF_SIGMA = 0.7  # pixels
+SEED_SPACING = 7  # pixels
+COLOURS = 40
+SHADES = 16
+SLOPES = (0.8, 2, 4, 8, 16)  # edges of the bins of |dL/dx| and |dL/dy|
+SLOWEST = 4  # slow features that are compared apart from the rest
+BORDER_CUES = (0, 1, 2, 4, 5, 6, 7, 8)  # the texture cues that are averaged along borders
+CONTEXT_CUES = (1, 11, 12, 14)  # and those that are averaged over the image
+MASKED_WEIGHT = 0.01  # of a border under the mask, which only keeps the graph in one piece
+
+
+class Graph(NamedTuple):
+    """A region is described by several vectors: the mean of a map, or a histogram."""
+
+    sums: np.ndarray  # (region, column): the vectors end to end, times the area
+    squares: np.ndarray  # (region, vector): the sum of each vector's squared length
+    starts: np.ndarray  # the first column of each vector, and the end of the last
+    first_histogram: int  # the vectors from this one on are histograms
+    outlines: np.ndarray  # (region, 4): area, length on the image's frame, other length, and its contour
+    pairs: np.ndarray  # (border, 2): the regions on each side
+    borders: np.ndarray  # (border, column): length, then sums of y, x, yy, xx, yx, contour, and other maps
+    context: np.ndarray  # a few figures of the whole image
+
+
+def neighbouring_pixels(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The flat indices of the two pixels of each 4-neighbour pair whose ``ids`` differ."""
+    width, flat = ids.shape[1], ids.ravel()
+    beside, below = np.flatnonzero(flat[:-1] != flat[1:]), np.flatnonzero(flat[:-width] != flat[width:])
+    beside = beside[beside % width != width - 1]
+    return np.concatenate([beside, below]), np.concatenate([beside + 1, below + width])
+
+
+def border_pairs(ids: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted pairs (border, 2) of ids that touch, and the border of each of `neighbouring_pixels`."""
+    one, other, count = ids.take(first), ids.take(second), np.int64(ids.max() + 1)
+    keys, border = np.unique(np.minimum(one, other) * count + np.maximum(one, other), return_inverse=True)
+    return np.stack(np.divmod(keys, count), axis=1), border
+
+
+def _totals(owners: np.ndarray, weights: np.ndarray, count: int) -> csc_array:
+    """The matrix that sums weighted rows by their owner."""
+    return csc_array((weights, owners, np.arange(len(owners) + 1, dtype=owners.dtype)), (count, len(owners)))
+
+
+def _words(lab: np.ndarray, valid: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    """Each pixel's bin, and the number of bins, in four histograms."""
+    lightness = np.ascontiguousarray(lab[..., 0])
+
+    def colours() -> tuple[np.ndarray, int]:
+        points = (lab * np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32)).reshape(-1, 3)
+        palette = fit_kmeans(points[thin(np.flatnonzero(valid), PALETTE_SAMPLES)], COLOURS, iterations=6)
+        return assign_kmeans(points, palette), COLOURS
+
+    def slopes() -> tuple[np.ndarray, int]:
+        down, across = (
+            sum((np.abs(slope) > edge).view(np.uint8) for edge in SLOPES)
+            for slope in (cv2.Sobel(lightness, -1, *order, ksize=1) for order in ((0, 1), (1, 0)))
+        )
+        return np.asarray(down * (len(SLOPES) + 1) + across), (len(SLOPES) + 1) ** 2
+
+    kinds = [
+        colours,
+        slopes,
+        lambda: ((lightness * (SHADES / 100)).clip(0, SHADES - 1).astype(np.uint8), SHADES),
+        lambda: (local_patterns(lightness, 1), PATTERNS),
+    ]
+    return thread_map(lambda kind: kind(), kinds)
+
+
+def _region_vectors(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> tuple[list, list, list]:
+    """Each superpixel's sums of the maps, sums of their squared lengths, and histograms."""
+    count, lab, slow = int(ids.max()) + 1, maps["lab"], maps["slow"]
+    members = _totals(ids.ravel(), valid.ravel().astype(np.float32), count)
+    y, x = np.indices(ids.shape, np.int32, sparse=True)
+    cell = (y // STRIDE * slow.shape[1] + x // STRIDE).ravel()
+    overlaps = members @ _totals(cell, np.ones(len(cell), np.float32), slow[..., 0].size).T
+    centres = np.dstack(np.indices(slow.shape[:2], np.float32)) * (STRIDE / valid.sum() ** 0.5)
+    parts = np.split(slow, [SLOWEST, SLOW_FEATURES, SLOW_FEATURES + SLOWEST], axis=2)
+    fine = (lab[..., :1] / 25, lab[..., 1:] / 15, maps["odds"][..., None])
+    coarse = (maps["energies"], maps["affinity"], centres, *parts)
+    sums, squares = [], []
+    for matrix, group in ((members, fine), (overlaps, coarse)):
+        for values in group:
+            rows = values.reshape(-1, values.shape[2])
+            sums.append(matrix @ rows)
+            squares.append(matrix @ np.einsum("ic,ic->i", rows, rows))
+    histograms = [
+        np.bincount((ids * bins + words.reshape(ids.shape))[valid], minlength=count * bins).reshape(
+            count, bins
+        )
+        for words, bins in _words(lab, valid)
+    ]
+    return sums, squares, histograms
+
+
+def _border_sums(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> tuple[np.ndarray, np.ndarray]:
+    first, second = neighbouring_pixels(ids)
+    pairs, border = border_pairs(ids, first, second)
+    y, x = np.divmod(first, ids.shape[1])
+    odds = np.maximum(maps["odds"].take(first), maps["odds"].take(second))
+    contour, smooth = 1 / (1 + np.exp(-odds)), blur(maps["lab"], 1).reshape(-1, 3)
+    steps = np.abs(smooth[first] - smooth[second])
+    values = np.column_stack(
+        [
+            *(np.ones(len(y)), y, x, y * y, x * x, y * x),
+            *(contour, contour**2, np.sqrt(contour), odds),
+            np.log(0.1 + np.column_stack([steps[:, 0], steps[:, 1] + steps[:, 2]])),
+            maps["cues"][..., BORDER_CUES][y // STRIDE, x // STRIDE],
+        ]
+    )
+    weights = np.where(valid.take(first) & valid.take(second), 1, MASKED_WEIGHT)
+    return pairs, _totals(border, weights, len(pairs)) @ values
+
+
+def build_graph(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> Graph:
+    """The graph of the superpixels ``ids`` (y, x), each of which holds a ``valid`` pixel.
+
+    ``maps`` holds float32 ``lab`` (y, x, 3), the three maps of `describe_textures`, and the ``odds`` and
+    ``affinity`` of `find_contours`.
+    """
+    (sums, squares, histograms), (pairs, borders) = (
+        _region_vectors(ids, valid, maps),
+        _border_sums(ids, valid, maps),
+    )
+    areas = histograms[0].sum(axis=1)
+    frame = np.bincount(np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]]), minlength=len(areas))
+    around = [np.bincount(pairs.ravel(), borders[:, column].repeat(2), len(areas)) for column in (0, 6)]
+    cues = maps["cues"][..., CONTEXT_CUES][
+        np.add.reduceat(
+            np.add.reduceat(valid, np.arange(0, valid.shape[0], STRIDE)),
+            np.arange(0, valid.shape[1], STRIDE),
+            axis=1,
+        )
+        > 0
+    ]
+    context = [*cues.mean(axis=0), sums[2].sum() / areas.sum(), np.log(0.01 + squares[1].sum() / areas.sum())]
+    return Graph(
+        np.hstack(sums + histograms).astype(np.float32),
+        np.column_stack(squares + [areas] * len(histograms)).astype(np.float32),
+        np.cumsum([0, *(vector.shape[1] for vector in sums + histograms)]),
+        len(sums),
+        np.column_stack([areas, frame, *around]).astype(np.float64),
+        pairs,
+        borders,
+        np.array(context, np.float32),
+    )
+
+
+def superpixel_graph(valid: np.ndarray, maps: Arrays) -> tuple[np.ndarray, Graph]:
+    """The basins (y, x) of the contour map, and their graph."""
+    ids = watershed_superpixels(blur(maps["odds"], RELIEF_SIGMA), valid, SEED_SPACING)
+    return ids, build_graph(ids, valid, maps)

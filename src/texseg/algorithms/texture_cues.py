@@ -1,0 +1,94 @@
+"""What an image's own statistics say about where its textures change.
+
+Everything here is on the grid of `texseg.algorithms.texture_bank`, and is unchanged by mirroring the image.
+"""
+
+import cv2
+import numpy as np
+
+from texseg.algorithms import texture_bank
+from texseg.algorithms.grids import cell_means, pool
+from texseg.algorithms.slow_features import fit_slow_features, thin
+from texseg.parallel import thread_map
+from texseg.scene import Arrays
+
+AREAS = (256**2, 512**2)  # pixels: images are analysed at the nearest size in this range
+MOST_ENLARGEMENT = 4
+PALETTE_SAMPLES = 3000
+SLOW_FEATURES = 12  # of each scale; one fewer than the textures that can be told apart at once
+SLOW_SCALES = ((0.0, 2), (1.5, 5))  # cells: further blur, and the gap across which a texture stays alike
+FAMILIES = ("mean", "colour", "contrast", "gabor", "pattern")
+
+
+def working_size(shape: tuple[int, ...]) -> tuple[int, int]:
+    """The height and width at which an image of ``shape`` is analysed."""
+    area = shape[0] * shape[1]
+    factor = min((np.clip(area, *AREAS) / area) ** 0.5, MOST_ENLARGEMENT)
+    return max(1, round(shape[0] * factor)), max(1, round(shape[1] * factor))
+
+
+def resized(plane: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """(y, x) reduced by area or enlarged by cubic interpolation."""
+    method = cv2.INTER_AREA if shape[0] * shape[1] < plane.size else cv2.INTER_CUBIC
+    return cv2.resize(plane, (shape[1], shape[0]), interpolation=method)
+
+
+def three_channels(planes: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """The ``planes`` of `lab_planes` as (y, x, 3): lightness, and the two strongest mixtures of the rest."""
+    lab = np.zeros((*valid.shape, 3), np.float32)
+    if len(planes) > 3:
+        samples = thin(planes[1:, valid].T, PALETTE_SAMPLES)
+        strongest = np.linalg.eigh(np.cov(samples.T, bias=True))[1][:, :-3:-1]
+        planes = np.concatenate([planes[:1], np.tensordot(strongest.T, planes[1:], 1)])
+    lab[..., : len(planes)] = np.moveaxis(planes, 0, 2)
+    return lab
+
+
+def describe_textures(planes: np.ndarray, valid: np.ndarray) -> Arrays:
+    """Three maps (cell_y, cell_x, channel) of the ``planes`` (channel, y, x) of `lab_planes`.
+
+    ``slow`` holds the slow features of each scale, ``energies`` the log Gabor magnitudes, and ``cues``
+    how fast these and the other features change, at several scales.
+    """
+    colours = planes.reshape(len(planes), -1)[:, thin(np.flatnonzero(valid), PALETTE_SAMPLES)]
+    palette = texture_bank.fit_palette(colours.T)
+    family = np.array([name.split()[0] for name in texture_bank.feature_names(len(planes), len(palette))])
+    features = texture_bank.describe(planes, palette)
+    colour, energies, patterns = (features[..., family == name] for name in ("colour", "gabor", "pattern"))
+    features = features.compress(np.isin(family, FAMILIES), axis=2)
+    usable = cell_means(valid.astype(np.float32), texture_bank.STRIDE) > 0
+
+    def slowest(scale: tuple[float, int]) -> np.ndarray:
+        centre, projection = fit_slow_features([_blur(features, scale[0])], [usable], SLOW_FEATURES, scale[1])
+        return (features - centre) @ projection.astype(np.float32)
+
+    fine, coarse = thread_map(slowest, SLOW_SCALES)
+    changes = [
+        *(_change(fine, sigma) for sigma in (0, 1, 2.5)),
+        _change(fine[..., :4], 0),
+        *(_change(coarse, sigma) for sigma in (1, 2.5)),
+        *(_change(colour, sigma) * 10 for sigma in (0, 1.5)),
+        *(_change(energies, sigma) * 2 for sigma in (0, 1.5)),
+        _change(patterns, 0.7) * 20,
+    ]
+    by_wavelength = energies.reshape(*usable.shape, -1, texture_bank.ORIENTATIONS)
+    spreads = [np.full(usable.shape, slow[usable].var(axis=0).sum() / 50) for slow in (fine, coarse)]
+    cues = np.dstack(
+        [
+            np.log(np.dstack(changes + spreads) + 0.1),
+            by_wavelength.mean(axis=3),
+            by_wavelength.std(axis=3).mean(axis=2) * 4 - 1,
+        ]
+    )
+    return {"slow": np.dstack([fine, coarse]), "energies": energies, "cues": cues.astype(np.float32)}
+
+
+def _blur(maps: np.ndarray, sigma: float) -> np.ndarray:
+    return pool(maps, sigma) if sigma else maps
+
+
+def _change(maps: np.ndarray, sigma: float) -> np.ndarray:
+    """The length of the gradient over all channels, scaled so that a step gives about the same at any blur."""
+    padded = np.pad(_blur(maps, sigma), [(1, 1), (1, 1), (0, 0)], "edge")
+    steps = padded[2:, 1:-1] - padded[:-2, 1:-1], padded[1:-1, 2:] - padded[1:-1, :-2]
+    return np.sqrt(sum(np.einsum("yxc,yxc->yx", step, step) for step in steps) * (1 + sigma**2)) / 2
