@@ -77,7 +77,7 @@ def _draw_marks(picture: np.ndarray, marks: Marks, table: np.ndarray, width: int
     if alone.sum() > MOST_DOTS:
         alone[:] = False
     if not alone.all():
-        strokes = np.zeros(marked.shape, np.uint16)
+        strokes: np.ndarray = np.zeros(marked.shape, np.uint16)
         strokes[marks.y[~alone], marks.x[~alone]] = marks.label[~alone]
         strokes = cv2.dilate(strokes, np.ones((2 * width + 1,) * 2, np.uint8))
         picture[_near_boundary(strokes, 2 * width + 1) > 0] = WHITE

@@ -32,7 +32,7 @@ def write_labels(path: Path, labels: Plane, info: ImageInfo, colours: Mapping[in
     from texseg.algorithms.overlay import colour_table
 
     dtype = np.dtype(np.uint8 if max(colours, default=0) <= 255 else np.uint16)
-    table = colour_table(colours, np.iinfo(dtype).max + 1)
+    table = colour_table(colours, 256**dtype.itemsize)
     if _needs_tiff(info):
         from texseg.io.writers.tiff import write_tiff
 

@@ -10,9 +10,11 @@ import numpy as np
 import orjson
 
 from texseg.algorithms.polygons import Rings, Tracer
+from texseg.parallel import row_bands
 from texseg.raster import ImageInfo, Plane
 
 STRIP_ROWS = 512  # the height of a chunk in the stores that large results are read from
+STRIP_PIXELS = 1 << 25  # a wider image takes lower strips, and its chunks are decoded more than once
 SPOOL_IN_MEMORY = 32_000_000  # bytes
 RINGS_AT_ONCE = 65_536  # turned into Python numbers, which take eight times the room
 
@@ -20,9 +22,9 @@ RINGS_AT_ONCE = 65_536  # turned into Python numbers, which take eight times the
 def write_geojson(path: Path, labels: Plane, info: ImageInfo, classes: Mapping[int, tuple[str, str]]) -> None:
     """A region is known only once its last hole is, so the rings wait as text in a temporary file."""
     height, width = labels.shape
-    tracer = Tracer(width)
-    strips = (labels[..., top : min(top + STRIP_ROWS, height), :] for top in range(0, height, STRIP_ROWS))
-    with SpooledTemporaryFile(SPOOL_IN_MEMORY, dir=path.parent) as spool, path.open("wb") as file:
+    tracer, rows = Tracer(width), max(1, STRIP_ROWS >> (width * STRIP_ROWS // STRIP_PIXELS).bit_length())
+    strips = (labels[..., start:stop, :] for start, stop in row_bands(height, rows))
+    with SpooledTemporaryFile(SPOOL_IN_MEMORY, dir=str(path.parent)) as spool, path.open("wb") as file:
         index = np.concatenate([_spool_rings(rings, info, spool) for rings in tracer.trace(strips)])
         file.write(orjson.dumps({"type": "FeatureCollection", **_crs_member(info)})[:-1] + b',"features":[')
         file.writelines(_features(index, tracer.regions(index[:, 0]), classes, spool))

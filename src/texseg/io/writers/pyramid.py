@@ -76,7 +76,7 @@ class Pyramid:
         padded = np.zeros((TILE, TILE), self._dtype)
         for band, pixels in enumerate(block):
             padded[Window.whole(tile.shape).slices] = pixels[tile.relative_to(window).slices]
-            packed = imagecodecs.deflate_encode(padded, level=DEFLATE_EFFORT)
+            packed = imagecodecs.deflate_encode(padded.tobytes(), level=DEFLATE_EFFORT)
             with self._lock:
                 span = self._spool.tell(), self._spool.write(packed)
             self._spans[level][band, tile.top // TILE, tile.left // TILE] = span
