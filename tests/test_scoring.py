@@ -3,6 +3,7 @@ import csv
 import numpy as np
 import pytest
 from PIL import Image
+from projects import TEXSEG
 from scipy.io import savemat
 
 from texseg import InputError
@@ -111,3 +112,10 @@ def test_out_replaces_a_table_of_scores_and_nothing_else(pair, run, tmp_path):
     with pytest.raises(InputError, match="not a table of scores"):
         run(out=out)
     assert out.read_text() == "my notes"
+
+
+def test_the_command_prints_csv_and_fails_if_a_pair_does(project):
+    (project.root / "images/b.png").unlink()
+    done = project.call([*TEXSEG, "evaluate", "truth", "images", "--regions"], status=1)
+    assert [line.split(",")[0] for line in done.stdout.splitlines()] == ["image", "a"]
+    assert done.stderr.startswith("b.png has no truth")

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 import texseg
 from texseg.errors import InputError, describe_os_error
+from texseg.studies.catalogue import STUDIES
 
 app = typer.Typer(
     help="Divide images into regions by colour and texture, from a few clicks per class or from none.",
@@ -151,6 +152,44 @@ def label(
     from texseg.page import serve
 
     serve(images, labels, out or Path("results"), method, _settings(assignments), port, browser)
+
+
+@app.command()
+def evaluate(
+    predicted: Annotated[Path, Argument(metavar="PREDICTED", help="A label image, or a folder of them.")],
+    truth: Annotated[Path, Argument(metavar="TRUTH", help="A folder of files named alike, or one for all.")],
+    out: Annotated[Path | None, Option(metavar="FILE", help="The CSV to write.  [default: stdout]")] = None,
+    table: Annotated[str, Option(metavar="NAME", help="metrics, pooled, confusion or classes.")] = "metrics",
+    regions: Annotated[bool, Option("--regions", help="Ids are region numbers, not classes.")] = False,
+    masked: Annotated[bool, Option("--masked", help="Leave out the pixels predicted as 0.")] = False,
+) -> None:
+    """Score any tool's label images against the truth, where 0 is void."""
+    from texseg.scoring import evaluate_files
+
+    raise typer.Exit(evaluate_files(predicted, truth, out, table=table, regions=regions, masked=masked))
+
+
+@app.command(epilog="\b\nStudies:\n" + "\n".join(own.help_line for own in STUDIES.values()))
+def study(
+    context: typer.Context,
+    name: Annotated[str, Argument(metavar="NAME", help="One of the studies below.")],
+    images: Images,
+    truth: Annotated[Path | None, Option(metavar="DIR", help="True label images or BSDS files.")] = None,
+    out: Out = None,
+    draws: Annotated[
+        int | None, Option(min=1, metavar="N", help="Draws of prototypes an image.  [default: the study's]")
+    ] = None,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Of the draws.")] = 0,
+    mask: Annotated[Path | None, Option(metavar="PATH", help="Masks, nonzero where pixels count.")] = None,
+    assignments: Sets = None,
+    cores: Cores = None,
+    profile: Profile = "laptop",
+    dry_run: DryRun = False,
+) -> None:
+    """Repeat an experiment of the papers, and write its table and plot."""
+    given = {"images": images, "truth": truth, "mask": mask, "out": out, "settings": _settings(assignments)}
+    request = {"study": {"name": name, "draws": draws, "seed": seed}}
+    _execute(context, given, request, cores=cores, profile=profile, dry_run=dry_run)
 
 
 @app.command()

@@ -19,7 +19,7 @@ from texseg.pipeline.jobs import POOL, Job
 from texseg.pipeline.session import Session
 from texseg.pipeline.workers import Workers
 
-SHARED_RULES = ("model", "predict", "export", "evaluate")
+SHARED_RULES = ("model", "predict", "export", "evaluate", "study")
 MOST_SINGLE_JOBS = 600  # Snakemake's scheduler looks at every waiting job after each one that ends
 # A batch's estimated work, against what starting it costs: milliseconds on a thread, seconds as a process.
 THREAD_BATCH_SECONDS = 3
@@ -72,7 +72,9 @@ class Bridge:
         self.out = self.config.out
         # Alone, the workflow moves into the output folder. As a module it has to stay where it is.
         self._prefix = "" if self.standalone else f"{given.out}/"
-        self.tables = ("report.html", "areas.csv")  # the files that Snakemake knows as outputs
+        self.tables: tuple[str, ...] = ("report.html", "areas.csv")  # which Snakemake knows as outputs
+        if given.study:
+            self.tables = (f"studies/{given.study.get('name')}.csv",)
 
     def path(self, pattern: str) -> str:
         return self._prefix.replace("{", "{{").replace("}", "}}") + pattern
