@@ -70,8 +70,9 @@ SCORES = (
 CFS_SC, CFS_SC_NR = Arm("CFS-SC"), Arm("CFS-SC-nr", settings={"refine": "none"})
 CSC = Arm("CSC", settings={"score": "none"})
 CSC_NR = Arm("CSC-nr", settings={"score": "none", "refine": "none"})
-MDSCCT = Arm("MDSCCT", "mdscct")
-MD2S = Arm("MD2S", "mdscct", {"variant": "md2s"})
+UNGROUPED = {"grouping": False}  # the paper's chain, without the last step that it only proposes
+MDSCCT = Arm("MDSCCT", "mdscct", UNGROUPED)
+MD2S = Arm("MD2S", "mdscct", UNGROUPED | {"variant": "md2s"})
 
 STUDIES = {
     study.name: study
@@ -153,7 +154,7 @@ STUDIES = {
             "mdscct",
             "Photographs, with no labels",
             "MDSCCT Tables 1 to 3",
-            (MDSCCT, MD2S, Arm("hierarchy", "hierarchy")),
+            (MDSCCT, MD2S, Arm("with grouping", "mdscct"), Arm("hierarchy", "hierarchy")),
             ("pri", "voi", "gce", "bde", "boundary_ois", "regions"),
             draws=1,
         ),
@@ -163,10 +164,10 @@ STUDIES = {
             "MDSCCT sections 3.2 and 3.3",
             (
                 MDSCCT,
-                Arm("no merging", "mdscct", {"merging": False}),
-                Arm("no refinement", "mdscct", {"refinement": False}),
-                Arm("neither", "mdscct", {"merging": False, "refinement": False}),
-                Arm("no contours", "mdscct", {"variant": "no-contours"}),
+                Arm("no merging", "mdscct", UNGROUPED | {"merging": False}),
+                Arm("no refinement", "mdscct", UNGROUPED | {"refinement": False}),
+                Arm("neither", "mdscct", UNGROUPED | {"merging": False, "refinement": False}),
+                Arm("no contours", "mdscct", UNGROUPED | {"variant": "no-contours"}),
                 MD2S,
             ),
             ("pri", "voi", "bde", "regions"),
