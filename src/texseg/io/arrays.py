@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,9 @@ def _source(name: str, image: Any, reading: Reading) -> Source:
 
         source = array_source(name, array.data, axes, reading)
         source = replace(source, mask=replace(hidden, samples=1, fetch=shown))
+    attributes = image.attrs if hasattr(image, "dims") else {}  # as rioxarray leaves them
+    if isinstance(nodata := attributes.get("_FillValue", attributes.get("nodata")), Real):
+        source = replace(source, nodata=float(nodata))
     check_level(name, reading.pyramid_level, 1)
     if getattr(image, "mode", None) in ("RGBA", "LA") or (not reading.bands and _ends_opaque(source)):
         return replace(source, alpha=source.samples - 1)

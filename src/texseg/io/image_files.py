@@ -5,12 +5,11 @@ import re
 from html import unescape
 from pathlib import Path
 
-TIFF_SUFFIXES = {".tif", ".tiff", ".btf", ".tf8", ".svs", ".qptiff", ".gtif", ".gtiff"}
-IMAGE_SUFFIXES = TIFF_SUFFIXES | {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".webp", ".gif", ".zarr"}
-IMAGE_SUFFIXES |= {".pbm", ".pgm", ".ppm", ".pnm"}
-# Images that texseg cannot read. They are listed all the same, so that none is left out without a word.
-FOREIGN_SUFFIXES = {".avif", ".czi", ".dcm", ".dm3", ".dm4", ".heic", ".jp2", ".jxl", ".lif", ".mrxs", ".nd2"}
-FOREIGN_SUFFIXES |= {".ndpi", ".oib", ".scn", ".vsi", ".lsm"}
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".webp", ".gif", ".pbm", ".pgm", ".ppm"}
+IMAGE_SUFFIXES |= {".tif", ".tiff", ".btf", ".tf8", ".gtif", ".svs", ".qptiff", ".zarr"}
+# Listed so as to be refused by name. Some begin like a TIFF, which may hold only a preview.
+FOREIGN_SUFFIXES = {".avif", ".czi", ".dcm", ".dm3", ".dm4", ".heic", ".jp2", ".jxl", ".lif", ".lsm", ".mrxs"}
+FOREIGN_SUFFIXES |= {".nd2", ".ndpi", ".oib", ".scn", ".vsi"}
 ZARR_HEADERS = ("zarr.json", ".zgroup", ".zarray")
 
 
@@ -53,7 +52,5 @@ def source_files(path: Path) -> list[Path]:
     """Every file whose content decides what is read from ``path``, in a fixed order."""
     if path.is_dir():
         return sorted(file for file in path.rglob("*") if file.is_file())
-    if path.suffix.lower() not in IMAGE_SUFFIXES:
-        return [path]
     companions = _ome_companions(path) if path.stem.lower().endswith(".ome") else []
     return [path, *sidecars(path), *companions]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from texseg.errors import InputError
-from texseg.io.image_files import sidecars
+from texseg.io.image_files import FOREIGN_SUFFIXES, sidecars
 from texseg.io.images.faults import decoding, no_warnings
 from texseg.io.images.label_planes import LabelPlane
 from texseg.io.images.rasters import SourceRaster
@@ -29,7 +29,7 @@ def _format(path: Path) -> str:
     with path.open("rb") as file:
         start = file.read(16)
     for kind, signature in SIGNATURES.items():
-        if re.match(signature, start, re.DOTALL):
+        if re.match(signature, start, re.DOTALL) and path.suffix.lower() not in FOREIGN_SUFFIXES:
             return kind
     if not start:
         raise InputError(f"{path.name} is an empty file. Copy or export it again.")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import zarr
+from zarr.storage import LocalStore
 
 from texseg import limits
 from texseg.errors import InputError
@@ -22,7 +23,20 @@ from texseg.scene import Window
 if TYPE_CHECKING:
     from texseg.settings import Reading
 
+BLOSC_HEADER = 16  # bytes, of which the last four hold the length of the whole chunk
 TYPES = {"channel": "c", "time": "t"}  # an axis may have any name if it has one of these types
+
+
+class _BloscChunks(LocalStore):
+    """Blosc trusts the length in a chunk's header, and would decode whatever memory follows a short one."""
+
+    async def get(self, key: str, *arguments: Any, **options: Any) -> Any:
+        chunk = await super().get(key, *arguments, **options)
+        if chunk is not None and key[-1].isdigit():
+            header = chunk[:BLOSC_HEADER].to_bytes()
+            if len(chunk) < max(BLOSC_HEADER, int.from_bytes(header[-4:], "little")):
+                raise ValueError(f"its chunk {key} is cut short")
+        return chunk
 
 
 def _multiscale(name: str, group: zarr.Group) -> tuple[zarr.Group, dict[str, Any]]:
@@ -63,8 +77,11 @@ def _check_stored(name: str, array: Any, source: Source, folder: Path) -> None:
 def _from_array(path: Path, array: Any, letters: str, reading: "Reading") -> Source:
     if len(letters) != array.ndim:
         raise damaged(path.name, f"it describes {len(letters)} axes and its array has {array.ndim}")
+    folder = path / array.path
+    if not array.shards and array.compressors and "Blosc" in type(array.compressors[-1]).__name__:
+        array = zarr.open_array(_BloscChunks(folder, read_only=True), mode="r")
     source = array_source(path.name, array, letters, reading)
-    _check_stored(path.name, array, source, path / array.path)
+    _check_stored(path.name, array, source, folder)
 
     def fetch(window: Window, samples: Sequence[int]) -> np.ndarray:
         with decoding(path.name):
@@ -77,7 +94,7 @@ def open_zarr(path: Path, reading: "Reading") -> Source:
     name = path.name
     if not any((path / header).is_file() for header in ZARR_HEADERS):
         raise InputError(f"{name} is a folder with no zarr.json or .zgroup, so it is not an OME-Zarr image.")
-    root: Any = zarr.open(zarr.storage.LocalStore(path, read_only=True), mode="r")
+    root: Any = zarr.open(LocalStore(path, read_only=True), mode="r")
     if isinstance(root, zarr.Array):
         check_level(name, reading.pyramid_level, 1)
         names: Any = getattr(root.metadata, "dimension_names", None) or root.attrs.get(

@@ -1,5 +1,6 @@
-"""JPEG, BMP, WebP, GIF and Netpbm, through Pillow."""
+"""JPEG, BMP, WebP, GIF and Netpbm, through Pillow and libjpeg-turbo."""
 
+import re
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 from PIL import ExifTags, ImageFile, ImageMode
 
 from texseg.io.images.decoded import decoded_whole
-from texseg.io.images.faults import cannot_hold
+from texseg.io.images.faults import cannot_hold, no_warnings
 from texseg.io.images.source import Source, check_piece, check_size, pick_plane
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 # The most pixels that a byte can stand for: a JPEG spends at least a bit on each block of 8 x 8.
 PIXELS_PER_BYTE = {"Jpeg": 512, "Bmp": 128, "Ppm": 8, "Gif": 2731}
+# libjpeg's warnings that pixels are lost. Its others, such as of stray bytes, are about healthy files.
+LOST_PIXELS = re.compile("premature end|bad (huffman|arithmetic) code|instead of RST", re.IGNORECASE)
 
 
 def _open(path: Path, plugin: str) -> ImageFile.ImageFile:
@@ -38,23 +41,40 @@ def _palette(image: ImageFile.ImageFile) -> np.ndarray | None:
     return np.column_stack([colours, opaque * np.uint8(255)])
 
 
+def _strict_jpeg(path: Path, mode: str) -> np.ndarray | None:
+    """Twice as fast as Pillow, which also paints over damage. None leaves an unusual file to Pillow."""
+    import simplejpeg
+
+    try:
+        values = simplejpeg.decode_jpeg(path.read_bytes(), "GRAY" if mode == "L" else mode, strict=True)
+    except ValueError as error:
+        if LOST_PIXELS.search(str(error)):
+            raise
+        return None
+    return ~values if mode == "CMYK" else values  # inks are stored inverted, as Adobe began it
+
+
 def open_photo(path: Path, plugin: str, reading: "Reading") -> Source:
     name = path.name
     with _open(path, plugin) as image:
         shape = image.height, image.width
         check_size(name, shape)
-        check_piece(name, shape, shape[0] * shape[1] * len(image.getbands()))
         if shape[0] * shape[1] > PIXELS_PER_BYTE.get(plugin, np.inf) * path.stat().st_size:
             raise cannot_hold(name, shape)
+        check_piece(name, shape, shape[0] * shape[1] * len(image.getbands()))
         frame = pick_plane(name, "frames in time", getattr(image, "n_frames", 1), "t", reading.t)
         image.seek(frame)
         mode, palette, orientation = ImageMode.getmode(image.mode), _palette(image), _orientation(image)
     dtype = np.dtype(mode.typestr)
 
     def decode() -> np.ndarray:
-        with _open(path, plugin) as image:
+        if plugin == "Jpeg" and (values := _strict_jpeg(path, mode.mode)) is not None:
+            return values
+        with no_warnings():
+            image = _open(path, plugin)
+        with image:
             image.seek(frame)
-            return np.asarray(image.convert("L")) > 0 if dtype.kind == "b" else np.asarray(image)
+            return np.asarray(image)
 
     return Source(
         name,

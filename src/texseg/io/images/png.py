@@ -78,9 +78,9 @@ def open_png(path: Path) -> Source:
     samples, dtype = SAMPLES[colour_type] + keyed, np.dtype(np.uint16 if bits == 16 else np.uint8)
     shape, size = (height, width), height * width * samples * dtype.itemsize
     check_size(name, shape)
-    check_piece(name, shape, size)
     if height * width * SAMPLES[colour_type] * bits // 8 > DEFLATE_RATIO * path.stat().st_size:
         raise cannot_hold(name, shape)
+    check_piece(name, shape, size)
 
     def decode() -> np.ndarray:
         """libpng would apply the palette, so an indexed image is handed to it as a grey one."""

@@ -16,6 +16,7 @@ from texseg.scene import Window
 if TYPE_CHECKING:
     from texseg.settings import Reading
 
+EXTREME = 3.39e38  # nodata past this means "the largest float", which programs round in different ways
 MASK_PIECE = 2048  # side of the pieces of a full-size mask that are read for a smaller pyramid level
 
 
@@ -29,8 +30,12 @@ def _any_band(flags: np.ndarray) -> np.ndarray:
 
 def _has_data(values: np.ndarray, nodata: float) -> np.ndarray:
     """Zero, or any 8-bit value, is also an ordinary dark or bright one, so all bands must show it."""
-    with np.errstate(over="ignore"):
-        missing = values == (values.dtype.type(nodata) if values.dtype.kind == "f" else nodata)
+    if values.dtype.kind != "f":
+        missing = values == (int(nodata) if nodata == int(nodata) else nodata)
+    elif abs(nodata) > EXTREME:
+        missing = values > np.float32(EXTREME) if nodata > 0 else values < np.float32(-EXTREME)
+    else:
+        missing = values == np.float64(nodata).astype(np.promote_types(values.dtype, np.float32))
     return _any_band(~missing) if nodata == 0 or values.itemsize == 1 else ~_any_band(missing)
 
 
@@ -127,6 +132,8 @@ class SourceRaster(Raster):
     """The one `Raster` for files and arrays."""
 
     def __init__(self, source: Source, reading: "Reading", mask: Source | None = None) -> None:
+        if max(reading.bands or [0]) == source.samples and source.palette is None:
+            source = replace(source, alpha=None)  # GDAL calls any fourth 8-bit band alpha, even infrared
         self.source, self.name = source, source.name
         self._mask = mask and Mask(mask, source)
         self._samples = colour_samples(source)

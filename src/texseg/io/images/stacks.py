@@ -32,6 +32,8 @@ def select_planes(
 
     An axis with no known meaning is taken as Z, or as the channels if the user asks for bands.
     """
+    if 0 in shape:
+        raise InputError(f"{name} has no pixels: its shape is {tuple(shape)}.")
     long = [axis for axis, size in zip(axes, shape, strict=True) if size > 1]
     unnamed = [axis for axis in long if axis not in f"YXZT{CHANNELS}"]
     if len(unnamed) + ("Z" in long) > 1:
@@ -91,12 +93,16 @@ def axes_named(names: Sequence[object]) -> str | None:
 def axes_by_shape(name: str, shape: tuple[int, ...], reading: "Reading") -> str:
     """The axes of a bare array: (y, x) or (y, x, band), after those that `t` and `z` pick from."""
     stack = "T" * (reading.t is not None) + "Z" * (reading.z is not None)
-    if len(shape) > 2 and len(shape) - len(stack) in (2, 3) and (len(shape) > 3 or shape[2] > 4):
+    if stack and len(shape) > 2 and len(shape) - len(stack) in (2, 3) and (len(shape) > 3 or shape[2] > 4):
         return stack + "YXC"[: len(shape) - len(stack)]
     if len(shape) not in (2, 3):
         hint = " If it is a Z or time stack, pick a plane with z=N or t=N." * (len(shape) > 3)
         raise InputError(f"{name} must have the shape (y, x) or (y, x, band), and has {shape}.{hint}")
-    if len(shape) == 3 and shape[0] <= USUAL_BANDS < min(shape[1:]):
+    if (
+        len(shape) == 3
+        and min(shape[1:]) > USUAL_BANDS
+        and (shape[0] <= USUAL_BANDS or shape[0] < shape[1] == shape[2])
+    ):
         raise InputError(
             f"{name} has the shape {shape}, and bands must come last, as (y, x, band). If they come first, "
             "pass np.moveaxis(image, 0, -1); if this is a Z stack, pick a plane with z=N."

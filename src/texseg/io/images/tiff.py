@@ -1,5 +1,6 @@
 """TIFF, with OME-TIFF, ImageJ and slides: which pages make the image, and what their samples mean."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
@@ -7,25 +8,35 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
 
 from texseg import limits
 from texseg.errors import InputError
 from texseg.io.images.decoded import decoded_whole
 from texseg.io.images.faults import damaged, decoding
-from texseg.io.images.source import Source, check_level, check_piece, check_size, grey_palette, pick_plane
+from texseg.io.images.source import (
+    ORIENTATIONS,
+    Source,
+    check_level,
+    check_piece,
+    check_size,
+    grey_palette,
+    pick_plane,
+)
 from texseg.io.images.stacks import select_planes
 from texseg.io.images.tiff_calibration import pixel_grid
-from texseg.io.images.tiff_segments import JPEG, Segments, Stored
+from texseg.io.images.tiff_segments import Segments, Stored
 
 if TYPE_CHECKING:
     from texseg.settings import Reading
 
 ORIENTATION, GDAL_NODATA = 274, 42113  # tags
+GEO_TAGS = ("GeoKeyDirectoryTag", "ModelTiepointTag", "ModelTransformationTag")
 BESIDE_THE_IMAGE = ("label", "macro", "thumbnail", "overview", "label image", "macro image")  # on a slide
 # tifffile logs these and carries on with the pages that it could find.
-LOST_PAGES = ("invalid page offset", "corrupted file", "corrupted tag list", "invalid offset to first page")
-DIRECT = (
+LOST_PAGES = ("invalid page offset", "corrupted tag list", "invalid offset to first page")
+JPEG = (COMPRESSION.OJPEG, COMPRESSION.JPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
+DIRECT = (  # tifffile returns these as they are stored
     PHOTOMETRIC.MINISWHITE,
     PHOTOMETRIC.MINISBLACK,
     PHOTOMETRIC.RGB,
@@ -33,6 +44,18 @@ DIRECT = (
     PHOTOMETRIC.MASK,
     PHOTOMETRIC.SEPARATED,
 )
+
+
+def _check_plane_count(name: str, tiff: TiffFile) -> None:
+    """tifffile makes a list of all the planes that OME-XML describes, whether they are there or not."""
+    xml = tiff.ome_metadata or ""
+    counts = [
+        prod(map(int, re.findall(r'Size[ZTC]="(\d+)', tag))) for tag in re.findall(r"Pixels\s[^>]*", xml)
+    ]
+    if (planes := max([sum(counts), *map(int, re.findall(r'PlaneCount="(\d+)', xml))])) > limits.MAX_PLANES:
+        raise InputError(
+            f"{name} describes {planes:,} planes, past the limit of {limits.MAX_PLANES:,}. Export fewer."
+        )
 
 
 def _main_series(name: str, tiff: TiffFile, reading: "Reading") -> int:
@@ -55,8 +78,7 @@ def _stored(page: Any) -> Stored:
 def _pages(name: str, series: TiffPageSeries, reading: "Reading") -> list[Stored]:
     """The page of each channel, in the chosen plane."""
     page = series.keyframe
-    sizes = {axis: size for axis, size in zip(page.axes, page.shape, strict=True)}
-    if sizes.get("Z", 1) > 1:
+    if page.imagedepth > 1:
         raise InputError(f"{name} is a volume with its Z planes in one page. Export one plane.")
     axes = [(axis, size) for axis, size in zip(series.axes, series.shape, strict=True) if size > 1]
     while axes and prod(size for _, size in axes) > series.size // page.size:
@@ -81,7 +103,7 @@ def _nodata(page: TiffPage) -> float | None:
 
 
 def _palette(page: TiffPage) -> np.ndarray | None:
-    if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
+    if page.photometric == PHOTOMETRIC.PALETTE and np.shape(page.colormap)[1:] >= (2**page.bitspersample,):
         colours = page.colormap.T
         if colours.max() > 255:  # 8-bit colours, times 256 or 257; a few writers leave them as they are
             colours = colours >> 8
@@ -123,13 +145,16 @@ def _through_libtiff(path: Path, page: TiffPage, stored: Sequence[Stored]) -> So
         space = getattr(page.photometric, "name", page.photometric)
         raise InputError(f"{path.name} is in the colour space {space}. Export it as RGB or grey.")
     shape = page.imagelength, page.imagewidth
+    Segments(path.name, page, stored, 0)  # checks that the pixels are there
     check_piece(path.name, shape, 4 * prod(shape))
-    if (stored[0].offsets + stored[0].counts).max() > path.stat().st_size:
-        raise damaged(path.name, "its pixels run past the end of the file")
-    fetch = decoded_whole(
-        path.name, 4 * prod(shape), lambda: imagecodecs.tiff_decode(path.read_bytes(), asrgb=True)
-    )
-    return Source(path.name, shape, 3, np.dtype(np.uint8), fetch)
+    # libtiff makes the flips of an orientation and never the turn, so they are undone here.
+    rows, columns, _ = ORIENTATIONS[(int(page.tags.valueof(ORIENTATION, 1)) - 1) % 4 + 1]
+
+    def decode() -> np.ndarray:
+        rgba = imagecodecs.tiff_decode(path.read_bytes(), asrgb=True)
+        return rgba[:: -1 if rows else 1, :: -1 if columns else 1]
+
+    return Source(path.name, shape, 3, np.dtype(np.uint8), decoded_whole(path.name, 4 * prod(shape), decode))
 
 
 def _has_bands_last(series: TiffPageSeries) -> bool:
@@ -151,10 +176,11 @@ def _from_rows(path: Path, series: TiffPageSeries) -> Source:
     )
 
 
-def _own_mask(name: str, tiff: TiffFile, shape: tuple[int, int]) -> Source | None:
-    levels = (level.keyframe for series in tiff.series for level in series.levels)
-    page = next((page for page in levels if page.is_mask and page.shaped[2:4] == shape), None)
-    return page and _from_pages(name, page, [_stored(page)])
+def _own_mask(name: str, tiff: TiffFile, shapes: Sequence[tuple[int, int]]) -> Source | None:
+    """The mask page of the first of ``shapes`` that has one."""
+    pages = [level.keyframe for series in tiff.series for level in series.levels if level.keyframe.is_mask]
+    page = next((page for shape in shapes for page in pages if page.shaped[2:4] == shape), None)
+    return None if page is None else _from_pages(name, page, [_stored(page)])
 
 
 def _open_series(path: Path, tiff: TiffFile, number: int, reading: "Reading") -> Source:
@@ -177,24 +203,21 @@ def _open_series(path: Path, tiff: TiffFile, number: int, reading: "Reading") ->
         source = _from_pages(name, page, stored)
     else:
         source = _through_libtiff(path, page, stored)
-    orientation = int(full.tags.valueof(ORIENTATION, 1))
-    mask = _own_mask(name, tiff, source.shape)
+    full_shape = full.imagelength, full.imagewidth
     return replace(
         source,
-        mask=mask,
-        orientation=orientation,
+        mask=_own_mask(name, tiff, [source.shape, full_shape]),
+        orientation=int(full.tags.valueof(ORIENTATION, 1)),
         grid=pixel_grid(tiff, full, number),
-        full_shape=(full.imagelength, full.imagewidth),
+        full_shape=full_shape,
     )
 
 
 def open_tiff(path: Path, reading: "Reading") -> tuple[Source, bool]:
     """The image, and whether its tags place it on a map."""
     with decoding(path.name) as logged, TiffFile(path) as tiff:
+        _check_plane_count(path.name, tiff)
         if not tiff.series or any(sign in line for line in logged for sign in LOST_PAGES):
             raise damaged(path.name, "some of its pages are missing")
         source = _open_series(path, tiff, _main_series(path.name, tiff, reading), reading)
-        tags = tiff.pages.first.tags
-        return source, any(
-            tag in tags for tag in ("GeoKeyDirectoryTag", "ModelTiepointTag", "ModelTransformationTag")
-        )
+        return source, any(tag in tiff.pages.first.tags for tag in GEO_TAGS)

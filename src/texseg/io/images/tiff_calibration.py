@@ -8,7 +8,12 @@ from tifffile import RESUNIT, TiffFile, TiffPage
 
 from texseg.io.images.grids import Grid, calibrated
 
-MILLIMETRES = {RESUNIT.INCH: 25.4, RESUNIT.CENTIMETER: 10, RESUNIT.MILLIMETER: 1, RESUNIT.MICROMETER: 0.001}
+MILLIMETRES: dict[int, float] = {
+    RESUNIT.INCH: 25.4,
+    RESUNIT.CENTIMETER: 10,
+    RESUNIT.MILLIMETER: 1,
+    RESUNIT.MICROMETER: 0.001,
+}
 PRINT_DPI = (72, 75, 90, 96, 100, 120, 144, 150, 180, 200, 240, 300, 350, 360, 400, 600, 720, 1200, 2400)
 FINEST_LAYOUT_DPI = 1200  # up to this, a figure in inches is a page layout, whatever the number
 
@@ -20,7 +25,7 @@ def _ome(xml: str, image: int) -> Grid:
     return calibrated(height, width, *(pixels.get(f"PhysicalSize{axis}Unit", "µm") for axis in (down, "X")))
 
 
-def _is_for_print(resolution: float, unit: RESUNIT) -> bool:
+def _is_for_print(resolution: float, unit: int) -> bool:
     dpi = resolution * 25.4 / MILLIMETRES[unit]
     if unit == RESUNIT.INCH and dpi <= FINEST_LAYOUT_DPI:
         return True
@@ -37,6 +42,8 @@ def _from_description(tiff: TiffFile, page: TiffPage, image: int) -> Grid:
         return calibrated(side, side, "µm")
     if imagej := tiff.imagej_metadata:
         across, down = page.resolution
+        if imagej["unit"] == "inch" and _is_for_print(across, RESUNIT.INCH):  # ImageJ keeps a file's dpi
+            return Grid()
         return calibrated(1 / down, 1 / across, imagej.get("yunit", imagej["unit"]), imagej["unit"])
     if fei := tiff.fei_metadata:
         return calibrated(fei["Scan"]["PixelHeight"] * 1e6, fei["Scan"]["PixelWidth"] * 1e6, "µm")
@@ -51,11 +58,8 @@ def pixel_grid(tiff: TiffFile, page: TiffPage, image: int) -> Grid:
     with suppress(LookupError, ValueError, TypeError, ArithmeticError, ElementTree.ParseError):
         if (grid := _from_description(tiff, page, image)).unit:
             return grid
-    unit, (across, down) = (
-        RESUNIT(page.resolutionunit) if page.resolutionunit in MILLIMETRES else None,
-        page.resolution,
-    )
-    if unit is None or min(across, down) <= 0 or _is_for_print(across, unit):
+    unit, (across, down) = page.resolutionunit, page.resolution
+    if unit not in MILLIMETRES or min(across, down) <= 0 or _is_for_print(across, unit):
         return Grid()
     micrometres = 1000 * MILLIMETRES[unit]
     return calibrated(micrometres / down, micrometres / across, "µm")

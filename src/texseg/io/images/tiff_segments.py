@@ -20,7 +20,6 @@ from texseg.io.images.source import check_piece, take_samples
 from texseg.parallel import thread_map
 from texseg.scene import Window
 
-JPEG = (COMPRESSION.OJPEG, COMPRESSION.JPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
 JPEG_END = b"\xff\xd9"
 # The most that each scheme can shrink anything.
 BEST_RATIO = {
@@ -56,7 +55,7 @@ class Segments:
         self.columns = page.tilewidth if page.is_tiled else width
         self.down, self.across = -(-height // self.rows), -(-width // self.columns)
         self.row_bytes = self.columns * self.samples * self.dtype.itemsize
-        self.is_jpeg = page.compression in JPEG
+        self.has_jpeg_end = page.compression == COMPRESSION.JPEG and not page.jpegheader
         plain = page.compression == page.predictor == page.fillorder == 1 and not page.is_tiled
         self.is_raw = plain and page.bitspersample == 8 * self.dtype.itemsize
         self.raw_dtype = self.dtype.newbyteorder(page.parent.byteorder)
@@ -74,6 +73,7 @@ class Segments:
             )
         if not self.is_raw:
             check_piece(self.name, (self.rows, self.columns), self.rows * self.row_bytes)
+        samples = 1 if page.is_subsampled else self.samples  # at the least
         total = self.planes * self.down * self.across
         for stored in self.stored:
             if min(len(stored.offsets), len(stored.counts)) < total:
@@ -84,7 +84,7 @@ class Segments:
             row, column = np.divmod(np.arange(total) % (self.down * self.across), self.across)
             rows = np.minimum(self.rows, self.shape[0] - row * self.rows)
             columns = np.minimum(self.columns, self.shape[1] - column * self.columns)
-            needed = rows * (columns * self.samples * np.min(page.bitspersample) // 8)
+            needed = rows * (columns * samples * np.min(page.bitspersample) // 8)
             present = counts > 0
             short = present & (counts < needed / BEST_RATIO.get(page.compression, np.inf))
             if short.any() or not present.any():
@@ -97,7 +97,7 @@ class Segments:
         file.seek(stored.offsets[index])
         data = file.read(stored.counts[index])
         # libjpeg would paint the rest of a short segment grey.
-        if len(data) < stored.counts[index] or (self.is_jpeg and JPEG_END not in data):
+        if len(data) < stored.counts[index] or (self.has_jpeg_end and JPEG_END not in data):
             raise damaged(self.name, f"its strip or tile {index} is cut short")
         return self._decode(data, index)[0][0]
 
