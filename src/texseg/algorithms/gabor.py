@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from scipy import fft
 
-from texseg.algorithms.grids import blur, cell_means, enlarge
+from texseg.algorithms.grids import cell_means, enlarge
 from texseg.parallel import thread_map
 from texseg.scene import Reach
 
@@ -52,6 +52,8 @@ def _passband(shape: tuple[int, int], scale: int, angle: int) -> tuple[np.ndarra
     along = (right * float(cosine) + down * float(sine)) * wavelength - 1
     across = (down * float(cosine) - right * float(sine)) * wavelength
     gain = np.exp(np.maximum(-2 * pi**2 * ((ALONG * along) ** 2 + (ACROSS * across) ** 2), -30)) / step**2
+    for halving in range(_halvings(scale)):  # undo the damping by each one's binomial filter
+        gain /= (np.cos(pi * down / (2 << halving)) * np.cos(pi * right / (2 << halving))) ** 4
     # A shift of phase moves each sample from the first pixel of its square to the centre.
     shift = 2j * pi * (_spacing(scale) - 1) / 2 / pixel
     return rows % shape[0], columns % shape[1], gain * np.exp(shift * down) * np.exp(shift * right)
@@ -69,12 +71,13 @@ def _magnitudes(plane: np.ndarray, scale: int, angles: Sequence[int]) -> list[np
     padded = cv2.copyMakeBorder(plane, before, below, before, right, cv2.BORDER_REPLICATE)
     spectrum = fft.fft2(padded)
     spectrum[0, 0] = 0  # brightness is no texture
-    maps = []
+    sigma = SMOOTHING * WAVELENGTHS[scale] / _spacing(scale)
+    taps, maps = 2 * ceil(TAILS * sigma) + 1, []
     for angle in angles:
         kept_rows, kept_columns, gain = _passband((rows, columns), scale, angle)
         response = fft.ifft2(spectrum[kept_rows].take(kept_columns, axis=1) * gain, overwrite_x=True)
         magnitude = np.abs(response[border : border + height, border : border + width])
-        maps.append(blur(magnitude, SMOOTHING * WAVELENGTHS[scale] / _spacing(scale)))
+        maps.append(cv2.GaussianBlur(magnitude, (taps, taps), sigma, borderType=cv2.BORDER_REPLICATE))
     return maps
 
 

@@ -13,13 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from texseg.algorithms import haralick_kernels as kernels
-from texseg.parallel import thread_map
+from texseg.parallel import row_bands, thread_map
 from texseg.scene import Window
 
 NEIGHBOURS = ((0, 1), (1, 1), (1, 0), (1, -1))  # rows down and columns right; with their opposites, all 8
 LARGEST_WINDOW = 127  # past it, a histogram's two sums no longer fit one integer with precision to spare
-BLOCK = 128  # pixels; the histograms of a block stay in the processor's cache
-UPDATE_COST = 2  # of following one pair in or out of a histogram, in visits of a bin
+BLOCK_COLUMNS = 128  # cells: enough to vectorise over, and the histograms still fit the processor's cache
+BLOCK_ROWS = 256  # pixels, halved at a stride, where the blocks are wider and must still outnumber threads
+UPDATE_COST = 4  # of following one pair in or out of a histogram, in visits of a bin
 
 Pair = tuple[int, int]
 
@@ -64,17 +65,13 @@ def _terms(total: int) -> _Terms:
 
 
 class _Histogram(NamedTuple):
-    """Maps of a histogram's entropy and energy, and of the means of k, k^2 and 1 / (1 + k^2) of its bins."""
+    """Maps of a histogram's entropy and energy, of its bin k's mean and variance, and of 1 / (1 + k^2)."""
 
     entropy: np.ndarray
     energy: np.ndarray
     mean: np.ndarray
-    square: np.ndarray
+    variance: np.ndarray
     closeness: np.ndarray
-
-    @property
-    def variance(self) -> np.ndarray:
-        return self.square - self.mean**2
 
 
 class _Block:
@@ -86,16 +83,22 @@ class _Block:
         self.boxes = window - np.abs(np.array([*offsets, *offsets], np.int64))
         self._marginals: dict[int, _Histogram] = {}
 
-    def ends(self, band: int) -> np.ndarray:
-        """(2 * offset, y, x): the levels at the start of each pair, then those at its end."""
-        plane = self.pixels[band]
+    def ends(self, plane: np.ndarray, *, reverse: bool = False) -> np.ndarray:
+        """(2 * offset, y, x): the levels at the start of each pair, then those at its end, or the reverse."""
         ends = np.zeros((2, len(self.offsets), *plane.shape), np.uint16)
         for index, (down, right) in enumerate(self.offsets):
             height, width = plane.shape[0] - abs(down), plane.shape[1] - abs(right)
-            for end, sign in enumerate((-1, 1)):
+            for end, sign in enumerate((1, -1) if reverse else (-1, 1)):
                 top, left = max(0, sign * down), max(0, sign * right)
                 ends[end, index, :height, :width] = plane[top : top + height, left : left + width]
         return ends.reshape(-1, *plane.shape)
+
+    def pairs(
+        self, first: np.ndarray, second: np.ndarray, *, symmetric: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The two levels of every ordered pair. If ``symmetric``, one order stands for both."""
+        ends, half = self.ends(first), len(self.offsets)
+        return (ends[:half], ends[half:]) if symmetric else (ends, self.ends(second, reverse=True))
 
     @cached_property
     def spans(self) -> np.ndarray:
@@ -116,24 +119,22 @@ class _Block:
         terms = _terms(total)
         empty = np.zeros(bins, np.uint32)
         empty[:diagonal] = len(terms.values) // 2
-        sums, means = np.empty(self.shape, np.int64), np.empty((3, *(self.shape if moments else (0, 0))))
+        sums, maps = np.empty(self.shape, np.int64), np.empty((5, *self.shape), np.float32)
         updates = 2 * self.stride * self.boxes[: len(codes), 1].sum()
         if moments or bins < UPDATE_COST * updates or self.stride > self.boxes.min():
-            k = np.arange(bins if moments else 0, dtype=np.float64)
-            weights = np.stack([k, k**2, 1 / (1 + k**2)])
-            spans = self.spans * np.uint32(bins)
+            wanted = maps[2:] if moments else maps[:0]
             kernels.scanned_sums(
-                codes, self.boxes, spans, self.stride, empty, terms.values, weights, sums, means
+                codes, self.boxes, self.spans, self.stride, empty, terms.values, total, sums, wanted
             )
         else:
             kernels.running_sums(codes, self.boxes, self.stride, empty, terms.steps, sums)
-        flat, squares = terms.values[empty[0] + total], (1 << terms.shift) - 1  # of a window with one bin
-        entropy = ((flat >> terms.shift) - (sums >> terms.shift)) * (1 / (terms.scale * total))
-        return _Histogram(entropy, (sums & squares) * (1 / (flat & squares)), *(means / total))
+        flat, unit = terms.values[empty[0] + total], 1 / (terms.scale * total)
+        kernels.unpack_sums(sums.ravel(), flat, terms.shift, unit, maps.reshape(len(maps), -1))
+        return _Histogram(*maps)
 
     def marginal(self, band: int) -> _Histogram:
         if band not in self._marginals:
-            self._marginals[band] = self.histogram(self.ends(band), self.levels)
+            self._marginals[band] = self.histogram(self.ends(self.pixels[band]), self.levels)
         return self._marginals[band]
 
 
@@ -142,11 +143,7 @@ class _Matrix:
 
     def __init__(self, block: _Block, pair: Pair) -> None:
         self.block, self.pair, self.symmetric = block, pair, pair[0] == pair[1]
-        ends, half = block.ends(pair[0]), len(block.offsets)
-        if self.symmetric:  # each pair is counted once, and stands for both of its orders
-            self.first, self.second = ends[:half], ends[half:]
-        else:
-            self.first, self.second = ends, np.roll(block.ends(pair[1]), half, axis=0)
+        self.first, self.second = block.pairs(*block.pixels[list(pair)], symmetric=self.symmetric)
 
     @property
     def rows(self) -> _Histogram:
@@ -189,13 +186,14 @@ class _Matrix:
 
     def maximal_correlation(self) -> np.ndarray:
         block, coarse = self.block, kernels.MCC_LEVELS
-        first, second = self.first, self.second
+        pixels = block.pixels[list(self.pair)]
         if block.levels > coarse:
-            first, second = first * coarse // block.levels, second * coarse // block.levels
+            pixels = pixels.astype(np.uint16) * coarse // block.levels
+        first, second = block.pairs(*pixels, symmetric=self.symmetric)
         codes, out = first * coarse + second, np.empty(block.shape, np.float32)
-        spans, pairs = block.spans * np.uint32(coarse**2), block.total(codes)
+        spans, pairs = block.spans, block.total(codes)
         kernels.maximal_correlations(codes, block.boxes, spans, block.stride, pairs, self.symmetric, out)
-        return np.minimum(out, 1)
+        return out
 
 
 def _ratio(above: np.ndarray, below: np.ndarray, *, flat: float) -> np.ndarray:
@@ -204,7 +202,7 @@ def _ratio(above: np.ndarray, below: np.ndarray, *, flat: float) -> np.ndarray:
 
 _FORMULAS: dict[str, Callable[[_Matrix], np.ndarray]] = {
     "angular_second_moment": lambda matrix: matrix.joint.energy,
-    "contrast": lambda matrix: matrix.differences.square,
+    "contrast": lambda matrix: matrix.differences.variance + matrix.differences.mean**2,
     "correlation": _Matrix.correlation,
     "variance": lambda matrix: matrix.rows.variance,
     "inverse_difference_moment": lambda matrix: matrix.differences.closeness,
@@ -259,5 +257,7 @@ def haralick_maps(
             for index in indices:
                 maps[index, *part.slices] = _FORMULAS[wanted[index][1]](matrix)
 
-    thread_map(fill, cells.tiles(BLOCK if stride == 1 else 2 * BLOCK // stride))
+    down = row_bands(cells.bottom, BLOCK_ROWS if stride == 1 else BLOCK_ROWS // 2 // stride)
+    across = row_bands(cells.right, BLOCK_COLUMNS)
+    thread_map(fill, [Window(top, left, bottom, right) for top, bottom in down for left, right in across])
     return maps

@@ -10,8 +10,9 @@ from texseg.algorithms.spectral import nearest_prototype
 from texseg.parallel import row_bands, thread_map
 
 PATIENCE = 8  # steps past the least score so far; the curve is quasi-convex (Fig. 4)
-KEPT_BYTES = 200e6  # of the features' kernels; the rest are computed again at each step
+KEPT_BYTES = 100e6  # of the features' kernels; the rest are computed again at each step
 PIECE_VALUES = 1 << 20  # of features x pairs in one thread's piece
+ONE = 65535  # kernels are kept in 16 bits, since a step is as slow as reading them from memory
 NEGLIGIBLE = 1e-9  # a similarity; smaller ones are raised to it, since denormal products are slow
 
 
@@ -31,9 +32,9 @@ def forward_selection(
     def kernels_of(piece: tuple[int, int]) -> np.ndarray:
         exponents = np.empty((piece[1] - piece[0], len(target)), np.float32)
         _exponents(columns[piece[0] : piece[1]], exponents)
-        return np.exp(exponents, out=exponents)
+        return np.exp(exponents, out=exponents).astype(np.uint16)
 
-    small = [piece for piece in pieces if piece[1] * target.nbytes <= KEPT_BYTES]
+    small = [piece for piece in pieces if piece[1] * 2 * len(target) <= KEPT_BYTES]
     kept = dict(zip(small, thread_map(kernels_of, small), strict=True))
     similarity, scores = np.ones_like(target), np.empty(len(columns))
     unused = np.ones(len(columns), bool)
@@ -51,20 +52,20 @@ def forward_selection(
         if count is None and len(curve) - 1 - np.argmin(curve) >= PATIENCE:
             break
         unused[best] = False
-        np.maximum(similarity * kernels_of((best, best + 1))[0], NEGLIGIBLE, out=similarity)
+        np.maximum(similarity * kernels_of((best, best + 1))[0] / ONE, NEGLIGIBLE, out=similarity)
     return np.array(ranking), np.array(curve)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _exponents(columns: np.ndarray, out: np.ndarray) -> None:
-    """Minus each feature's squared difference, over the pairs i < j."""
-    least = np.float32(np.log(NEGLIGIBLE))
+    """The logarithm of each feature's kernel, over the pairs i < j, in steps of 1 / `ONE`."""
+    top = np.float32(np.log(ONE + 0.5))
     for feature in range(len(columns)):
         done = 0
         for i in range(columns.shape[1] - 1):
             value, later, row = columns[feature, i], columns[feature, i + 1 :], out[feature, done:]
             for j in range(len(later)):
-                row[j] = max((value - later[j]) * (later[j] - value), least)
+                row[j] = max(top - (value - later[j]) * (value - later[j]), np.float32(-1))
             done += len(later)
 
 
@@ -77,6 +78,8 @@ def _squared_errors(
         if unused[feature]:
             total = np.float32(0)
             for pair in range(len(target)):
-                error = similarity[pair] * kernels[feature, pair] - target[pair]
+                error = (
+                    similarity[pair] * np.float32(1 / ONE) * np.float32(kernels[feature, pair]) - target[pair]
+                )
                 total += error * error
             out[feature] = total

@@ -8,6 +8,7 @@ import numpy as np
 
 from texseg.algorithms.grids import enlarge
 from texseg.algorithms.regions import merge_small_regions
+from texseg.methods.guided import Refining
 from texseg.scene import Arrays, Lesson, Reach, State, View
 from texseg.stages.guided import refine as learned
 
@@ -24,7 +25,7 @@ TEMPERATURE = 0.15  # of the softmax from scores to probabilities
 
 def fit(lesson: Lesson, state: State, settings: RefineSettings) -> Arrays:
     if settings.refine == "learned":
-        return learned.fit(lesson, state, settings)
+        return learned.fit(lesson, state, Refining())
     local = lesson.portable or lesson.windowed
     pixels = np.mean([np.count_nonzero(view.valid) for view in lesson.views])
     if local:
@@ -48,7 +49,7 @@ def _classify(scores: np.ndarray, stride: int, shape: tuple[int, int]) -> tuple[
 
 def apply(view: View, state: State, settings: RefineSettings) -> Arrays:
     if settings.refine == "learned":
-        return learned.apply(view, state, settings)
+        return learned.apply(view, state, Refining())
     assigned, marks = view.maps["assign"], view.marks
     labels, probabilities = _classify(assigned["scores"], int(assigned["stride"]), view.shape)
     if settings.refine == "merge":
@@ -69,6 +70,6 @@ def apply(view: View, state: State, settings: RefineSettings) -> Arrays:
 
 def reach(state: State, settings: RefineSettings) -> Reach:
     if settings.refine == "learned":
-        return learned.reach(state, settings)
+        return learned.reach(state, Refining())
     stride = int(state["features"]["stride"])
     return Reach(stride + (LONGEST_SMALL if settings.refine == "merge" else 0), stride)
