@@ -27,10 +27,9 @@ class Merges(NamedTuple):
     """Merge k makes node ``superpixels + k``. The superpixels themselves are the first nodes."""
 
     nodes: np.ndarray  # (merge, 2): the two that are merged
-    links: np.ndarray  # (merge, 2): a superpixel of each, on their border
+    links: np.ndarray  # (merge, 2): a superpixel of each; of those that touch, the pair that touches most
     costs: np.ndarray  # log-odds, never below that of an earlier merge inside either node
     shares: np.ndarray  # (merge, 2): of the image's area
-    closed_by: np.ndarray  # the merge that removes each of the graph's borders
     priced: np.ndarray  # (merge considered, 2 + cue): two nodes and their cues, kept only for fitting
 
 
@@ -47,12 +46,12 @@ def count_cues(graph: Graph) -> int:
 
 def agglomerate(graph: Graph, weights: Mapping[str, np.ndarray] | None = None, *, record: int = 0) -> Merges:
     """Merge the cheapest neighbours until one region is left, and ``record`` at most so many pricings."""
-    count, borders = len(graph.sums), len(graph.pairs)
+    count, longest_first = len(graph.sums), np.argsort(-graph.borders[:, 0], kind="stable")
+    graph = graph._replace(pairs=graph.pairs[longest_first], borders=graph.borders[longest_first])
     merges = Merges(
         *np.zeros((2, count - 1, 2), np.int64),
         np.zeros(count - 1),
         np.zeros((count - 1, 2)),
-        np.zeros(borders, np.int64),
         np.zeros((record, 2 + count_cues(graph)), np.float32),
     )
     regions = _Regions(
@@ -193,11 +192,11 @@ def _merge_all(
     for region in range(count):
         _describe(graph, regions, region, whole)
         priced_area[region], met_in[region] = areas[region], -1
-    # The open borders are the first `left` of `places`; one that is absorbed by another names its `heir`.
-    left, places, heir = len(pairs), np.zeros(len(pairs), np.int64), np.zeros(len(pairs), np.int64)
+    # The open borders are the first `left` of `places`. Where two become one, the earlier stays.
+    left, places = len(pairs), np.zeros(len(pairs), np.int64)
     costs, due = np.zeros(left), np.zeros(left, np.int64)
     for border in range(left):
-        places[border], heir[border], due[border] = border, border, 1
+        places[border], due[border] = border, 1
     for merge in range(count - 1):
         best = places[0]
         for place in range(left):
@@ -221,7 +220,7 @@ def _merge_all(
         if areas[small] > areas[large]:
             small, large = large, small
         height = max(costs[best], max(regions.heights[small], regions.heights[large]))
-        merges.costs[merge], regions.heights[large], merges.closed_by[best] = height, height, merge
+        merges.costs[merge], regions.heights[large] = height, height
         merges.nodes[merge, 0], merges.nodes[merge, 1] = regions.nodes[small], regions.nodes[large]
         merges.links[merge, 0], merges.links[merge, 1] = graph.pairs[best, 0], graph.pairs[best, 1]
         merges.shares[merge, 0], merges.shares[merge, 1] = areas[small] / whole, areas[large] / whole
@@ -250,13 +249,11 @@ def _merge_all(
                 if met_in[other] == merge:
                     twin = border_to[other]
                     _add_row(borders, twin, border)
-                    heir[border], due[twin] = twin, 1
+                    due[twin] = 1
                     continue
                 border_to[other], met_in[other] = border, merge
                 due[border] |= stale
             places[kept] = border
             kept += 1
         left = kept
-    for border in range(len(pairs)):  # an heir comes before the borders that it absorbs
-        merges.closed_by[border] = merges.closed_by[heir[border]]
     return recorded

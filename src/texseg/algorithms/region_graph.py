@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from scipy.sparse import csc_array
 
-from texseg.algorithms.grids import blur
+from texseg.algorithms.grids import blur, cell_means
 from texseg.algorithms.kmeans import assign_kmeans, fit_kmeans
 from texseg.algorithms.slow_features import thin
-from texseg.algorithms.superpixels import watershed_superpixels
+from texseg.algorithms.superpixels import border_pairs, neighbouring_pixels, watershed_superpixels
 from texseg.algorithms.texture_bank import CHROMA_WEIGHT, PATTERNS, STRIDE, local_patterns
 from texseg.algorithms.texture_cues import PALETTE_SAMPLES, SLOW_FEATURES
 from texseg.parallel import thread_map
@@ -17,6 +17,7 @@ from texseg.scene import Arrays
 
 RELIEF_SIGMA = 0.7  # pixels
 SEED_SPACING = 7  # pixels
+FLAT_RANGE = 0.01  # of Lab values; anything less is rounding
 COLOURS = 40
 SHADES = 16
 SLOPES = (0.8, 2, 4, 8, 16)  # edges of the bins of |dL/dx| and |dL/dy|
@@ -37,21 +38,6 @@ class Graph(NamedTuple):
     pairs: np.ndarray  # (border, 2): the regions on each side
     borders: np.ndarray  # (border, column): length, then sums of y, x, yy, xx, yx, contour, and other maps
     context: np.ndarray  # a few figures of the whole image
-
-
-def neighbouring_pixels(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The flat indices of the two pixels of each 4-neighbour pair whose ``ids`` differ."""
-    width, flat = ids.shape[1], ids.ravel()
-    beside, below = np.flatnonzero(flat[:-1] != flat[1:]), np.flatnonzero(flat[:-width] != flat[width:])
-    beside = beside[beside % width != width - 1]
-    return np.concatenate([beside, below]), np.concatenate([beside + 1, below + width])
-
-
-def border_pairs(ids: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted pairs (border, 2) of ids that touch, and the border of each of `neighbouring_pixels`."""
-    one, other, count = ids.take(first), ids.take(second), np.int64(ids.max() + 1)
-    keys, border = np.unique(np.minimum(one, other) * count + np.maximum(one, other), return_inverse=True)
-    return np.stack(np.divmod(keys, count), axis=1), border
 
 
 def _totals(owners: np.ndarray, weights: np.ndarray, count: int) -> csc_array:
@@ -142,14 +128,7 @@ def build_graph(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> Graph:
     areas = histograms[0].sum(axis=1)
     frame = np.bincount(np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]]), minlength=len(areas))
     around = [np.bincount(pairs.ravel(), borders[:, column].repeat(2), len(areas)) for column in (0, 6)]
-    cues = maps["cues"][..., CONTEXT_CUES][
-        np.add.reduceat(
-            np.add.reduceat(valid, np.arange(0, valid.shape[0], STRIDE)),
-            np.arange(0, valid.shape[1], STRIDE),
-            axis=1,
-        )
-        > 0
-    ]
+    cues = maps["cues"][..., CONTEXT_CUES][cell_means(valid.astype(np.float32), STRIDE) > 0]
     context = [*cues.mean(axis=0), sums[2].sum() / areas.sum(), np.log(0.01 + squares[1].sum() / areas.sum())]
     return Graph(
         np.hstack(sums + histograms).astype(np.float32),
@@ -164,6 +143,9 @@ def build_graph(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> Graph:
 
 
 def superpixel_graph(valid: np.ndarray, maps: Arrays) -> tuple[np.ndarray, Graph]:
-    """The basins (y, x) of the contour map, and their graph."""
-    ids = watershed_superpixels(blur(maps["odds"], RELIEF_SIGMA), valid, SEED_SPACING)
+    """The basins (y, x) of the contour map, and their graph. A constant image is one basin."""
+    constant = np.ptp(maps["lab"].reshape(-1, 3).T.compress(valid.ravel(), axis=1), axis=1).max() < FLAT_RANGE
+    ids = np.zeros(valid.shape, np.int32)
+    if not constant:
+        ids = watershed_superpixels(blur(maps["odds"], RELIEF_SIGMA), valid, SEED_SPACING)
     return ids, build_graph(ids, valid, maps)

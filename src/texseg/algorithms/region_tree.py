@@ -1,36 +1,56 @@
-"""A tree of merges, its cuts, and its soft boundary map."""
+"""A tree of merges, its cuts, and its soft boundary map.
+
+The tree is held as ``links`` (merge, 2): for each merge, one superpixel from each side of the border that
+it removes. The links span the superpixels, so making any of them leaves connected regions.
+"""
 
 import numpy as np
 
-from texseg.algorithms.region_graph import border_pairs, neighbouring_pixels
+from texseg.algorithms.superpixels import border_pairs, neighbouring_pixels
+
+AREA_WEIGHT = 1.0  # log-odds for each factor e in the area of a merge's smaller side; see `by_importance`
 
 
-def join(count: int, links: np.ndarray) -> np.ndarray:
-    """The region, from 0, of each of ``count`` superpixels once the ``links`` (link, 2) are made."""
-    parents = list(range(count))
-
-    def root(node: int) -> int:
-        while parents[node] != node:
-            parents[node] = parents[parents[node]]
-            node = parents[node]
-        return node
-
-    for pair in links.tolist():
-        first, second = sorted(map(root, pair))
-        parents[second] = first
-    return np.unique([root(node) for node in range(count)], return_inverse=True)[1]
+def by_importance(costs: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The order of the merges in which the last ones part large regions, not striking specks."""
+    return np.argsort(costs + AREA_WEIGHT * np.log(shares), kind="stable")
 
 
-def soft_boundaries(ids: np.ndarray, pairs: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-    """A map (y, x) of the ``strengths`` of the borders between the sorted ``pairs`` of superpixels.
+def join(links: np.ndarray, present: np.ndarray, fewest: int = 1) -> np.ndarray:
+    """Each superpixel's region once the ``links`` are made in order, stopping at the ``fewest`` regions.
 
-    A border is drawn on the pixels above it and to its left.
+    Regions are numbered from 1. A superpixel that is not ``present`` gets 0 and counts for nothing.
     """
+    regions, counted, left = np.arange(len(present)), present.copy(), np.count_nonzero(present)
+    for pair in links:
+        if left <= fewest:
+            break
+        first, second = sorted(regions[pair])
+        left -= counted[first] & counted[second]
+        counted[first] |= counted[second]
+        regions[regions == second] = first
+    labels = np.zeros(len(present), np.uint16)
+    labels[present] = np.unique(regions[present], return_inverse=True)[1] + 1
+    return labels
+
+
+def soft_boundaries(ids: np.ndarray, links: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """The ultrametric contour map (y, x): the level at which each border of the superpixels ``ids`` goes.
+
+    A border is drawn on the pixels above it and to its left. With the superpixels in the order of the
+    tree's leaves, two of them join at the highest level between their places.
+    """
+    chains = [[leaf] for leaf in range(len(links) + 1)]
+    level_after = np.zeros(len(chains), levels.dtype)
+    for merge in np.argsort(levels, kind="stable"):
+        short, long = sorted((chains[leaf] for leaf in links[merge]), key=len)
+        level_after[long[-1]] = levels[merge]
+        long += short
+        for leaf in short:
+            chains[leaf] = long
     first, second = neighbouring_pixels(ids)
-    seen, border = border_pairs(ids, first, second)
-    key = np.array([max(ids.max(), pairs.max(initial=0)) + 1, 1])
-    drawn = np.zeros(ids.size, strengths.dtype)
-    np.maximum.at(
-        drawn, first, strengths[np.searchsorted(pairs @ key, seen @ key).clip(max=len(pairs) - 1)][border]
-    )
+    pairs, border = border_pairs(ids, first, second)
+    spans = np.sort(np.argsort(chains[0])[pairs], axis=1)
+    drawn = np.zeros(ids.size, levels.dtype)
+    np.maximum.at(drawn, first, np.maximum.reduceat(level_after[chains[0]], spans.ravel())[::2][border])
     return drawn.reshape(ids.shape)

@@ -17,9 +17,43 @@ def watershed_superpixels(relief: np.ndarray, valid: np.ndarray, spacing: int) -
     raised = np.where(valid, relief, np.float32(np.inf))
     lowest = valid & (raised <= cv2.erode(raised, np.ones((spacing, spacing), np.uint8)))
     ids = cv2.connectedComponents(lowest.astype(np.uint8), connectivity=4)[1] - 1
+    return _flooded(ids, relief)
+
+
+def resize_superpixels(ids: np.ndarray, relief: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """``ids`` at ``shape``. Enlarged borders follow the ridges of ``relief``, in place of showing steps."""
+    resized = cv2.resize(ids, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    if resized.size <= ids.size:
+        return resized
+    cores = ids.copy()
+    cores.put(np.concatenate(neighbouring_pixels(ids)), -1)
+    too_thin = np.bincount(cores.ravel() + 1, minlength=ids.max() + 2)[1:] == 0
+    cores = cv2.resize(
+        np.where(too_thin[ids], ids, cores), shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
+    )
+    return _flooded(cores, cv2.resize(relief, shape[::-1], interpolation=cv2.INTER_CUBIC))
+
+
+def _flooded(seeds: np.ndarray, relief: np.ndarray) -> np.ndarray:
+    """``seeds``, with each -1 replaced by the id whose water gets there first."""
     levels = cv2.normalize(relief, np.empty_like(relief), 0, LEVELS - 1, cv2.NORM_MINMAX).astype(np.int32)
-    _flood(levels.ravel(), ids.ravel(), relief.shape[1])
-    return ids
+    _flood(levels.ravel(), seeds.ravel(), relief.shape[1])
+    return seeds
+
+
+def neighbouring_pixels(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The flat indices of the two pixels of each 4-neighbour pair whose ``ids`` differ."""
+    width, flat = ids.shape[1], ids.ravel()
+    beside, below = np.flatnonzero(flat[:-1] != flat[1:]), np.flatnonzero(flat[:-width] != flat[width:])
+    beside = beside[beside % width != width - 1]
+    return np.concatenate([beside, below]), np.concatenate([beside + 1, below + width])
+
+
+def border_pairs(ids: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted pairs (border, 2) of ids that touch, and the border of each of `neighbouring_pixels`."""
+    one, other, count = ids.take(first), ids.take(second), np.int64(ids.max() + 1)
+    keys, border = np.unique(np.minimum(one, other) * count + np.maximum(one, other), return_inverse=True)
+    return np.stack(np.divmod(keys, count), axis=1), border
 
 
 @njit(cache=True, nogil=True)

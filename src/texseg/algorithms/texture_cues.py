@@ -88,7 +88,7 @@ def _blur(maps: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def _change(maps: np.ndarray, sigma: float) -> np.ndarray:
-    """The length of the gradient over all channels, scaled so that a step gives about the same at any blur."""
+    """The length of the gradient over all channels, scaled to give a step about the same at any blur."""
     padded = np.pad(_blur(maps, sigma), [(1, 1), (1, 1), (0, 0)], "edge")
     steps = padded[2:, 1:-1] - padded[:-2, 1:-1], padded[1:-1, 2:] - padded[1:-1, :-2]
     return np.sqrt(sum(np.einsum("yxc,yxc->yx", step, step) for step in steps) * (1 + sigma**2)) / 2

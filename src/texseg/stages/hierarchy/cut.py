@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
 from texseg.algorithms.region_tree import join
@@ -16,11 +15,8 @@ DIMS = {"labels": ("y", "x")}
 
 def apply(view: View, state: State, settings: "Cut") -> Arrays:
     tree = view.maps["agglomerate"]
-    levels = tree["levels"]
+    ids, links = tree["superpixels"], tree["links"]
+    present = np.bincount(ids[view.valid], minlength=len(links) + 1) > 0
     if settings.regions is None:
-        made = levels <= settings.level
-    else:
-        order = np.argsort(np.log(levels / (1 - levels)) + np.log(tree["shares"]), kind="stable")
-        made = order[: max(0, len(order) + 1 - settings.regions)]
-    ids = cv2.resize(tree["superpixels"], view.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return {"labels": (join(len(levels) + 1, tree["links"][made]) + 1).astype(np.uint16)[ids]}
+        links = links[tree["levels"] <= settings.level]
+    return {"labels": join(links, present, settings.regions or 1).clip(1).take(ids)}
