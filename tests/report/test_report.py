@@ -1,9 +1,9 @@
 from dataclasses import replace
 from urllib.request import url2pathname
 
-import numpy as np
 import pytest
 from browser import browser, page  # noqa: F401
+from skimage.data import immunohistochemistry
 
 from texseg.io.writers import write_picture
 from texseg.methods import get_method
@@ -19,8 +19,7 @@ AWKWARD = "<b>x\" onload='a' {{ 1 }} & µ#3"
 
 @pytest.fixture
 def out(tmp_path):
-    noise = np.random.default_rng(0).integers(60, 180, (320, 320, 3), np.uint8)
-    write_picture(tmp_path / "thumbnail.jpg", noise)
+    write_picture(tmp_path / "thumbnail.jpg", immunohistochemistry(), 320)
     return tmp_path
 
 
@@ -123,6 +122,11 @@ def test_a_thousand_images_all_appear_in_a_small_file(out):
     assert text.count('class="tile"') == 1000
     assert len(text) < 20_000_000
     assert 'href="cfs-sc/overlays/image%20999.png"' in text
+
+
+def test_an_interval_is_shown_within_0_and_100_percent(out):
+    outcomes = [classified("a", 0.5), replace(classified("b", 0.5), pixels={2: 9, 7: 1})]
+    assert "0.0% to 100.0%" in render(summary_of(outcomes), out)
 
 
 def test_a_run_in_which_everything_failed_gives_the_reasons(out):

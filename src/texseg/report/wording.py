@@ -23,14 +23,15 @@ HEADLINE_MEASURES = {  # by column of metrics.csv; the report lists the others b
 }
 CAPTIONS = {  # of the thumbnails, by kind
     "overlay": "Overlay",
-    "confidence": "Confidence (dark: low)",
+    "confidence": "Confidence",
     "detextured": "De-textured image",
     "boundaries": "Soft boundaries",
 }
 
 
 def percent(fraction: float | None, decimals: int = 1) -> str:
-    return "\N{EN DASH}" if fraction is None else f"{fraction:.{decimals}%}".replace("-", "\N{MINUS SIGN}")
+    """Cut at 0 and 100%, which only the ends of an interval can pass."""
+    return "\N{EN DASH}" if fraction is None else f"{min(max(fraction, 0), 1):.{decimals}%}"
 
 
 def quantity(value: float) -> str:

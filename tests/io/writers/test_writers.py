@@ -255,6 +255,11 @@ def test_jpeg_thumbnails_are_reduced_and_keep_their_colour(tmp_path):
         assert image.getpixel((0, 0)) == pytest.approx((200, 30, 90), abs=3)
 
 
+def test_grey_pictures_become_grey_jpegs(tmp_path):
+    write_picture(tmp_path / "a.jpg", np.full((30, 40), 90, np.uint8))
+    np.testing.assert_allclose(Image.open(tmp_path / "a.jpg"), np.full((30, 40), 90), atol=1)
+
+
 WRITES = {
     "png": lambda path: write_labels(path, disc(), PLAIN, COLOURS),
     "geotiff": lambda path: write_labels(path, disc(), NORTH_UP, COLOURS),

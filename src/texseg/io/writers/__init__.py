@@ -73,7 +73,9 @@ def write_picture(path: Path, picture: np.ndarray, longest_side: int | None = No
     if path.suffix.lower() in (".jpg", ".jpeg"):
         import imagecodecs
 
-        path.write_bytes(imagecodecs.jpeg8_encode(np.ascontiguousarray(picture), level=JPEG_QUALITY))
+        rows = np.ascontiguousarray(picture)
+        # Colour at half the resolution, the default, would wash out the lines and the clicks.
+        path.write_bytes(imagecodecs.jpeg8_encode(rows, level=JPEG_QUALITY, subsampling="444"))
     else:
         _write_png(path, picture)
 
