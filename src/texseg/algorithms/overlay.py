@@ -77,11 +77,11 @@ def _draw_marks(picture: np.ndarray, marks: Marks, table: np.ndarray, width: int
     if alone.sum() > MOST_DOTS:
         alone[:] = False
     if not alone.all():
-        strokes: np.ndarray = np.zeros(marked.shape, np.uint16)
-        strokes[marks.y[~alone], marks.x[~alone]] = marks.label[~alone]
-        strokes = cv2.dilate(strokes, np.ones((2 * width + 1,) * 2, np.uint8))
+        drawn = np.zeros(marked.shape, np.uint16)
+        drawn[marks.y[~alone], marks.x[~alone]] = marks.label[~alone]
+        strokes: np.ndarray = cv2.dilate(drawn, np.ones((2 * width + 1,) * 2, np.uint8))
         picture[_near_boundary(strokes, 2 * width + 1) > 0] = WHITE
-        picture[strokes > 0] = table[strokes[strokes > 0]]
+        picture[strokes > 0] = table.take(strokes[strokes > 0].astype(np.intp), axis=0)
     for x, y, label in zip(
         *(values[alone].tolist() for values in (marks.x, marks.y, marks.label)), strict=True
     ):
