@@ -49,7 +49,7 @@ def _source(name: str, image: Any, reading: Reading) -> Source:
 
         def shown(window: Window, _samples: object) -> np.ndarray:
             bands = [band - 1 for band in reading.bands or range(1, hidden.samples + 1)]
-            return ~hidden.fetch(window, bands).any(axis=2, keepdims=True)
+            return ~np.any(hidden.fetch(window, bands), axis=2, keepdims=True)
 
         source = array_source(name, array.data, axes, reading)
         source = replace(source, mask=replace(hidden, samples=1, fetch=shown))

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from texseg.errors import InputError
 from texseg.io.image_files import FOREIGN_SUFFIXES, IMAGE_SUFFIXES, is_zarr, source_files, stem_of
@@ -119,7 +120,8 @@ def _pair(entries: Sequence[Entry], kind: str, files: Iterable[Path]) -> list[En
 
 def _with(entry: Entry, kind: str, file: Path) -> Entry:
     """A sample sheet's own cell goes before an option."""
-    return entry if getattr(entry, kind) else Entry(**vars(entry) | {kind: file})
+    partner: dict[str, Any] = {kind: getattr(entry, kind) or file}
+    return replace(entry, **partner)
 
 
 def _add_partners(entries: Sequence[Entry], kind: str, path: Path, ignore: Container[Path]) -> list[Entry]:

@@ -232,3 +232,12 @@ def test_opening_a_png_or_jpeg_imports_no_heavy_library(tmp_path):
         "assert not {'tifffile', 'rasterio', 'zarr', 'imagecodecs'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
+
+
+@pytest.mark.parametrize("options", [{}, {"photometric": "ycbcr", "subsampling": (1, 1)}])
+def test_a_corrupt_strip_is_refused(tmp_path, options):
+    tifffile.imwrite(tmp_path / "a.tif", RGB, compression="zlib", **options)
+    whole = (tmp_path / "a.tif").read_bytes()
+    (tmp_path / "a.tif").write_bytes(whole[:3000] + bytes(400) + whole[3400:])
+    with pytest.raises(InputError, match="damaged or truncated"):
+        pixels_of(tmp_path / "a.tif")

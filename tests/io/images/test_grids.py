@@ -125,3 +125,10 @@ def test_a_world_file_places_a_png(tmp_path):
     (tmp_path / "a.pgw").write_text("2\n0\n0\n-2\n101\n199\n")
     np.testing.assert_array_equal(opened(tmp_path / "a.png").info.transform, (2, 0, 100, 0, -2, 200))
     assert source_files(tmp_path / "a.png") == [tmp_path / "a.png", tmp_path / "a.pgw"]
+
+
+def test_a_zeiss_micrograph_has_its_pixel_size(tmp_path):
+    text = "0\r\nAP_IMAGE_PIXEL_SIZE\r\nImage Pixel Size = 12.5 nm\r\n"
+    tifffile.imwrite(tmp_path / "a.tif", GREY, extratags=[(34118, "s", 0, text)])
+    info = opened(tmp_path / "a.tif").info
+    assert (info.pixel_size, info.unit) == ((12.5, 12.5), "nm")

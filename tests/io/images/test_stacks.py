@@ -105,3 +105,19 @@ def test_the_layout_of_bioformats2raw_and_a_bare_zarr_array_are_read(tmp_path):
     write_ome_zarr(tmp_path / "a.zarr/1", [image], "yx", "0.4")
     with pytest.raises(InputError, match="several images"):
         opened(tmp_path / "a.zarr")
+
+
+@pytest.mark.parametrize(("axes", "count"), [("YXC", 2), ("YXC", 4), ("YXC", 5), ("CYX", 4), ("XYC", 3)])
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_axes_that_an_array_was_saved_with_decide(tmp_path, axes, count):
+    image = noise(20, 30, count, top=4)
+    saved = image.transpose(["YXC".index(axis) for axis in axes])
+    tifffile.imwrite(tmp_path / "a.tif", saved, metadata={"axes": axes})
+    np.testing.assert_array_equal(pixels_of(tmp_path / "a.tif"), image)
+
+
+def test_a_stack_of_three_that_was_saved_like_rgb_is_a_stack(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", STACK[0, 0], photometric="rgb", metadata={"axes": "ZYX"})
+    with pytest.raises(InputError, match="3 planes on its Z axis"):
+        opened(tmp_path / "a.tif")
+    np.testing.assert_array_equal(pixels_of(tmp_path / "a.tif", z=1)[..., 0], STACK[0, 0, 1])

@@ -12,7 +12,7 @@ from texseg.io.images.faults import decoding
 from texseg.io.images.source import Fetch, take_samples
 from texseg.scene import Window
 
-BUDGET = 200_000_000  # bytes: the strips under two rows of 2,000-pixel windows of a 16,384-pixel RGB image
+BUDGET = 128_000_000  # bytes: the strips under a row of 2,500-pixel windows of a 16,384-pixel RGB image
 ALWAYS_KEPT = 4  # pieces, however large: three colour planes and a mask must not evict one another
 
 

@@ -9,8 +9,9 @@ import rasterio
 from rasterio import Affine, warp
 from rasterio.crs import CRS
 
-from texseg.io.images.grids import METRES, Grid
+from texseg.io.images.grids import Grid
 from texseg.io.images.source import Source
+from texseg.raster import METRES
 
 EARTH_CENTRED = "EPSG:4978"  # x, y and z in metres
 EVEN_AREA = 0.01  # areas within this share of one another count as one

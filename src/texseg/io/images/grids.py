@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from math import isfinite
 
 from texseg.errors import InputError
+from texseg.raster import METRES
 
 # Units that are kept as they are, with the spellings of ImageJ, OME, NGFF and people.
 SPELLINGS = {
@@ -19,7 +20,6 @@ UNITS = {spelling: (unit, 1.0) for unit, others in SPELLINGS.items() for spellin
 UNITS |= dict.fromkeys(("å", "\\u00c5", "angstrom"), ("nm", 0.1))
 UNITS |= dict.fromkeys(("pm", "picometer"), ("nm", 0.001))
 UNITS |= dict.fromkeys(("in", "inch", "inches"), ("mm", 25.4))
-METRES = {"nm": 1e-9, "µm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3, "ft": 0.3048}
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import ExifTags, ImageFile, ImageMode
 
+from texseg.errors import InputError
 from texseg.io.images.decoded import decoded_whole
 from texseg.io.images.faults import cannot_hold, no_warnings
 from texseg.io.images.source import Source, check_piece, check_size, pick_plane
@@ -24,7 +25,12 @@ LOST_PIXELS = re.compile("premature end|bad (huffman|arithmetic) code|instead of
 
 def _open(path: Path, plugin: str) -> ImageFile.ImageFile:
     """`PIL.Image.open` would apply Pillow's own size limit, which is lower and belongs to the process."""
-    return getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(path)
+    try:
+        return getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(path)
+    except (SyntaxError, OSError) as error:
+        if not str(error).startswith(("cannot handle", "Unsupported")):
+            raise
+        raise InputError(f"{path.name} is of a rare kind ({error}). Export it as PNG or TIFF.") from None
 
 
 def _orientation(image: ImageFile.ImageFile) -> int:

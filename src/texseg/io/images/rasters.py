@@ -159,7 +159,7 @@ class SourceRaster(Raster):
             source.upright(source.shape),
             len(self._bands),
             {"bool": "uint8", "float16": "float32"}.get(dtype.name, dtype.name),
-            **asdict(grid) | {"pixel_size": grid.pixel_size and source.upright(grid.pixel_size)},
+            **asdict(replace(grid, pixel_size=grid.pixel_size and source.upright(grid.pixel_size))),
             downsample=(down + across) / 2,
         )
 

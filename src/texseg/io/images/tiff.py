@@ -3,16 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, TiffPage, TiffPageSeries, imread
 
 from texseg import limits
 from texseg.errors import InputError
-from texseg.io.images.decoded import decoded_whole
+from texseg.io.images.decoded import Decoded, decoded_whole
 from texseg.io.images.faults import damaged, decoding
 from texseg.io.images.source import (
     ORIENTATIONS,
@@ -23,7 +24,7 @@ from texseg.io.images.source import (
     grey_palette,
     pick_plane,
 )
-from texseg.io.images.stacks import select_planes
+from texseg.io.images.stacks import array_source, select_planes
 from texseg.io.images.tiff_calibration import pixel_grid
 from texseg.io.images.tiff_segments import Segments, Stored
 
@@ -103,10 +104,10 @@ def _nodata(page: TiffPage) -> float | None:
 
 
 def _palette(page: TiffPage) -> np.ndarray | None:
-    if page.photometric == PHOTOMETRIC.PALETTE and np.shape(page.colormap)[1:] >= (2**page.bitspersample,):
-        colours = page.colormap.T
-        if colours.max() > 255:  # 8-bit colours, times 256 or 257; a few writers leave them as they are
-            colours = colours >> 8
+    colormap = page.colormap if page.photometric == PHOTOMETRIC.PALETTE else None
+    if colormap is not None and colormap.shape[1] >= 2**page.bitspersample:
+        # These are 8-bit colours times 256 or 257, though a few writers leave them as they are.
+        colours = colormap.T >> (8 if colormap.max() > 255 else 0)
         return np.column_stack([colours, np.full(len(colours), 255)]).astype(np.uint8)
     if page.samplesperpixel == 1 and page.bitspersample < 8:
         return grey_palette(page.bitspersample)[:: -1 if page.photometric == PHOTOMETRIC.MINISWHITE else 1]
@@ -151,29 +152,43 @@ def _through_libtiff(path: Path, page: TiffPage, stored: Sequence[Stored]) -> So
     rows, columns, _ = ORIENTATIONS[(int(page.tags.valueof(ORIENTATION, 1)) - 1) % 4 + 1]
 
     def decode() -> np.ndarray:
-        rgba = imagecodecs.tiff_decode(path.read_bytes(), asrgb=True)
+        data = path.read_bytes()
+        if page.compression not in JPEG:  # libtiff would pass over a damaged strip
+            for offset, count in zip(page.dataoffsets, page.databytecounts, strict=True):
+                TIFF.DECOMPRESSORS[page.compression](data[offset : offset + count])
+        rgba = imagecodecs.tiff_decode(data, asrgb=True)
         return rgba[:: -1 if rows else 1, :: -1 if columns else 1]
 
     return Source(path.name, shape, 3, np.dtype(np.uint8), decoded_whole(path.name, 4 * prod(shape), decode))
 
 
-def _has_bands_last(series: TiffPageSeries) -> bool:
-    """tifffile saves an array (y, x, band) of 2 or 5 and more bands as one narrow page for each row."""
-    shape = series.shape
-    narrow = len(shape) == 3 and shape[2] < min(shape[:2]) and shape[2] <= limits.MAX_BANDS
-    return series.kind == "shaped" and series.axes == "QYX" and narrow
+def _axes_across_pages(series: TiffPageSeries, reading: "Reading") -> str | None:
+    """The axes of an array that tifffile saved with pages that are not its planes, else None.
+
+    It cuts (y, x, band) into a narrow page for each row, and takes a stack of three for RGB.
+    """
+    axes, shape = series.axes, series.shape
+    if series.kind != "shaped" or not {"Y", "X"} <= set(axes):
+        return None
+    if axes == "QYX" and reading.z is None and shape[2] < min(*shape[:2], limits.MAX_BANDS + 1):
+        return "YXC"
+    pages = series.size // series.keyframe.size
+    long = [(axis, prod(shape[: place + 1]) > pages) for place, axis in enumerate(axes) if shape[place] > 1]
+    misplaced = any(axis in ("ZT" if in_page else "YX") for axis, in_page in long)
+    return axes if misplaced or axes.index("X") < axes.index("Y") else None
 
 
-def _from_rows(path: Path, series: TiffPageSeries) -> Source:
-    def decode() -> np.ndarray:
-        with TiffFile(path) as tiff:
-            return tiff.asarray()
+class _WholeSeries:
+    """A series that is decoded in full when it is first sliced."""
 
-    height, width, bands = series.shape
-    check_piece(path.name, series.shape, series.nbytes)
-    return Source(
-        path.name, (height, width), bands, series.dtype, decoded_whole(path.name, series.nbytes, decode)
-    )
+    def __init__(self, path: Path, number: int, series: TiffPageSeries) -> None:
+        check_piece(path.name, (series.sizes["height"], series.sizes["width"]), series.nbytes)
+        self.name, self.shape, self.dtype, self.size = path.name, series.shape, series.dtype, series.nbytes
+        self.decode, self.decoded = partial(imread, path, series=number), Decoded()
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        with decoding(self.name):
+            return self.decoded.get(0, self.size, self.decode)[key]
 
 
 def _own_mask(name: str, tiff: TiffFile, shapes: Sequence[tuple[int, int]]) -> Source | None:
@@ -188,8 +203,9 @@ def _open_series(path: Path, tiff: TiffFile, number: int, reading: "Reading") ->
     check_level(name, reading.pyramid_level, len(levels))
     series, full = levels[reading.pyramid_level], levels[0].keyframe
     page = series.keyframe
-    if reading.z is None and _has_bands_last(series):
-        return _from_rows(path, series)
+    if axes := _axes_across_pages(series, reading):
+        source = array_source(name, _WholeSeries(path, number, series), axes, reading)
+        return replace(source, grid=pixel_grid(tiff, full, number))
     check_size(name, (page.imagelength, page.imagewidth))
     if page.dtype is None:
         raise InputError(
@@ -206,6 +222,7 @@ def _open_series(path: Path, tiff: TiffFile, number: int, reading: "Reading") ->
     full_shape = full.imagelength, full.imagewidth
     return replace(
         source,
+        alpha=None if series.kind == "shaped" and "C" in series.axes else source.alpha,  # named as a channel
         mask=_own_mask(name, tiff, [source.shape, full_shape]),
         orientation=int(full.tags.valueof(ORIENTATION, 1)),
         grid=pixel_grid(tiff, full, number),

@@ -22,7 +22,7 @@ from texseg.scene import Window
 
 JPEG_END = b"\xff\xd9"
 # The most that each scheme can shrink anything.
-BEST_RATIO = {
+BEST_RATIO: dict[int, int] = {
     COMPRESSION.NONE: 1,
     COMPRESSION.PACKBITS: 64,
     COMPRESSION.ADOBE_DEFLATE: 1032,
@@ -128,8 +128,7 @@ class Segments:
         else:
             decode = partial(self._segment, file, stored, index)
             size = self.rows * self.row_bytes
-            is_shared = part != area and (self.across == 1 or size > BLOCK_BYTES)
-            values = self._decoded.get((page, index), size, decode) if is_shared else decode()
+            values = decode() if part == area else self._decoded.get((page, index), size, decode)
             target[:] = take_samples(values[part.relative_to(area).slices], samples)
 
     def fetch(self, window: Window, samples: Sequence[int]) -> np.ndarray:
