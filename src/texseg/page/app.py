@@ -37,13 +37,13 @@ class ClassChange(BaseModel):
 
 
 def _folder_state(workspace: Workspace) -> Json:
-    classes, keys = workspace.adopt_classes(), workspace.keys()
+    classes, ids, pooled = workspace.overview()
     images = [
         {
             "stem": stem,
             "name": entry.image.name,
-            "classes": sorted({classes.id_of(key) for key in keys.get(stem, ())}),
-            "problem": bool(entry.problem) or stem not in keys,
+            "classes": ids.get(stem, []),
+            "problem": bool(entry.problem) or stem not in ids,
         }
         for stem, entry in workspace.entries().items()
     ]
@@ -55,7 +55,7 @@ def _folder_state(workspace: Workspace) -> Json:
         "classes": [
             {"id": i, "name": name, "colour": colour} for i, (name, colour) in classes.entries.items()
         ],
-        "pooled": workspace.is_pooled(),
+        "pooled": pooled,
         "run": workspace.run.status,
     }
 
@@ -82,6 +82,7 @@ def _image_state(workspace: Workspace, stem: str) -> Json:
         "editable": editable,
         "problem": problem,
         "enough": is_enough(marks),
+        "hasResult": problem is None and workspace.last_result(stem, "labels").exists(),
         "marks": drawable(marks),
         **file.history,
     }
@@ -125,19 +126,22 @@ def _add_image_routes(app: Flask, workspace: Workspace) -> None:
                 file.step(back=asked.action == "undo")
             return _image_state(workspace, stem)
 
-    @app.get("/api/preview/<any(first, refined):quality>")
+    @app.get("/api/preview/<any(first, refined, saved):quality>")
     def preview(quality: str) -> Json:
         stem = request.args["image"]
         view = Window(*(request.args.get(edge, 0, int) for edge in Window._fields))
         with workspace.lock:
             image, marks, classes = workspace.image(stem), workspace.marks(stem), workspace.classes()
             version = image.marks_version
+            saved = workspace.last_result(stem, "labels"), workspace.last_result(stem, "confidence")
 
         def is_current() -> bool:
             return image.marks is marks
 
         try:
-            if quality == "first" and not image.previews.is_large:
+            if quality == "saved":
+                found = image.previews.saved(*saved, view)
+            elif quality == "first" and not image.previews.is_large:
                 found = image.previews.first(marks, is_current)
             else:
                 found = image.previews.refined(marks, view, is_current)

@@ -1,6 +1,8 @@
 """One image's label file. The file is the only record: every edit reads it, changes it and saves it."""
 
 import codecs
+import os
+import shutil
 from collections import deque
 from pathlib import Path
 
@@ -113,12 +115,16 @@ class LabelFile:
         return {"undo": bool(self._undo), "redo": bool(self._redo)}
 
     def _save(self, sheet: Sheet) -> None:
-        """With the byte-order mark and line ends that the file had."""
+        """With the byte-order mark, line ends and permissions that the file had."""
+        if self.version and not os.access(self.path, os.W_OK):
+            raise InputError(f"{self.path} is read-only. Allow writing, or use another --labels folder.")
         try:
             old = self.path.read_bytes() if self.version else b""
             encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
             with atomically(self.path.resolve()) as partial:
                 partial.write_text(sheet.text, encoding, newline="\r\n" if b"\r\n" in old else "\n")
+                if self.version:
+                    shutil.copymode(self.path, partial)
                 if signature(self.path) != self.version:
                     raise InputError(f"{self.path.name} was changed at the same moment. Make the edit again.")
         except OSError as error:

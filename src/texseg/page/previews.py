@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from threading import Lock, Thread
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 from texseg.engine.course import Course, Example
 from texseg.engine.tiling import tile_side
 from texseg.errors import InputError
+from texseg.io.images import open_label_image
 from texseg.raster import Raster
 from texseg.scene import Marks, Window
 from texseg.settings import Recipe
@@ -107,14 +109,21 @@ class Previews:
         """What ``texseg run`` gives: for the whole image, or for the middle of ``view`` on a large one."""
         self._taught(marks, "assign", is_current)
         course = self._taught(marks, self.recipe.method.stages[-1].name, is_current)
-        window = self.window_for(view)
+        window = self._window_for(view)
         if course.is_direct:
             maps = {name: plane[..., :, :] for name, plane in course.outputs().items()}
         else:
             maps = course.predictor().apply(self.raster, window, marks)
         return Preview(maps["labels"], maps["confidence"], window)
 
-    def window_for(self, view: Window) -> Window:
+    def saved(self, labels: Path, confidence: Path, view: Window) -> Preview:
+        """What the last run wrote, as a pooled one does for an image with no marks."""
+        window, planes = self._window_for(view), [open_label_image(path) for path in (labels, confidence)]
+        if any(plane.shape != self.raster.info.shape for plane in planes):
+            raise InputError(f"{labels} has another size than this image. Run the folder again.")
+        return Preview(planes[0][..., *window.slices], planes[1][..., *window.slices], window)
+
+    def _window_for(self, view: Window) -> Window:
         whole = Window.whole(self.raster.info.shape)
         if not self.is_large:
             return whole

@@ -20,7 +20,9 @@ def brushed(points: np.ndarray, width: float, shape: tuple[int, int]) -> tuple[n
     path = _path(np.floor(points) + 0.5)
     if path.length * width > STROKE_PIXELS:
         dabs = np.linspace(0, 1, max(2, int(STROKE_PIXELS / width**2)))
-        path = shapely.multipoints(np.floor(shapely.get_coordinates(path.interpolate(dabs, True))) + 0.5)
+        path = shapely.multipoints(
+            np.floor(shapely.get_coordinates(path.interpolate(dabs, normalized=True))) + 0.5
+        )
     y, x, _ = fill(np.array([path.buffer(width / 2).intersection(shapely.box(0, 0, *shape[::-1]))]))
     return y, x
 

@@ -7,14 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import RLock
-from typing import Any
+from typing import Any, NamedTuple
 
 from texseg.errors import InputError
-from texseg.io.atomic import write_text
+from texseg.io.atomic import names_in, write_text
 from texseg.io.classes import NUMBER, ClassKey, ClassTable, class_key
 from texseg.io.images import open_image
 from texseg.io.labels import TABLE_SUFFIXES
 from texseg.io.listing import Entry, list_entries
+from texseg.io.writers import suffix_for
 from texseg.methods import default_method
 from texseg.page.label_file import LabelFile, signature
 from texseg.page.previews import Previews
@@ -37,6 +38,12 @@ class OpenImage:
     marks_version: str = ""
 
 
+class Overview(NamedTuple):
+    classes: ClassTable
+    ids: dict[str, list[int]]  # marked on each image whose label file can be read
+    pooled: bool  # some image cannot teach a model of its own
+
+
 class Workspace:
     """Callers hold ``lock`` while they use it, but not while they compute tiles or previews."""
 
@@ -46,14 +53,16 @@ class Workspace:
         (self.recipe,) = resolve([method or default_method(labelled=True)], settings)
         if not self.recipe.method.takes_labels:
             raise InputError(f"The method {method} takes no labels. Leave out --method, or use `texseg run`.")
-        self.images, self.out = (Path(os.path.abspath(path)) for path in (images, out))  # noqa: PTH100
-        self.labels = labels.absolute() if labels else self.images.with_name(f"{self.images.stem}-labels")
+        self.images, self.out = (Path(os.path.abspath(path.expanduser())) for path in (images, out))  # noqa: PTH100
+        self.labels = (
+            labels.expanduser().absolute() if labels else self.images.with_name(f"{self.images.stem}-labels")
+        )
         self.classes_path = self.out / "classes.csv"
         self.lock, self.run = RLock(), Run()
         self._settings = settings
         self._files: dict[Path, LabelFile] = {}
         self._open: OrderedDict[str, OpenImage] = OrderedDict()
-        self._listed: tuple[tuple[str, str], dict[str, Entry]] | None = None
+        self._listed: tuple[object, dict[str, Entry]] | None = None
         self._one_file = self.labels.is_file() or self.labels.suffix.lower() in TABLE_SUFFIXES
         if len(self.entries()) > 1 and self._one_file:
             raise InputError(
@@ -65,23 +74,30 @@ class Workspace:
             raise InputError(
                 f"{self.labels} cannot be made: {error.strerror}. Choose another with --labels."
             ) from None
-        self.adopt_classes()
+        self.overview()
 
     def entries(self) -> dict[str, Entry]:
-        now = signature(self.images), signature(self.labels)
+        """Listed again when an image or a label file comes or goes, but not after every save."""
+        exists = self.labels.exists()
+        now = signature(self.images), exists, set(names_in(self.labels))
         if self._listed is None or self._listed[0] != now:
-            found = list_entries(self.images, self.labels if now[1] else None)
+            found = list_entries(self.images, self.labels if exists else None, ignore={self.classes_path})
             self._listed = now, {entry.stem: entry for entry in found}
         return self._listed[1]
 
     def _entry(self, stem: str) -> Entry:
-        if stem not in self.entries():
+        if (entry := self.entries().get(stem)) is None:
             raise InputError(f"There is no image '{stem}' in {self.images.name}.")
-        return self.entries()[stem]
+        return entry
 
     def label_file(self, stem: str) -> LabelFile:
-        path = self._entry(stem).labels or (self.labels if self._one_file else self.labels / f"{stem}.csv")
-        return self._files.setdefault(path, LabelFile(path))
+        return self._file_of(self._entry(stem))
+
+    def _file_of(self, entry: Entry) -> LabelFile:
+        path = entry.labels or (self.labels if self._one_file else self.labels / f"{entry.stem}.csv")
+        if path not in self._files:
+            self._files[path] = LabelFile(path)
+        return self._files[path]
 
     def image(self, stem: str) -> OpenImage:
         entry, reading = self._entry(stem), self.recipe.reading
@@ -105,8 +121,14 @@ class Workspace:
 
     def version(self, stem: str) -> str:
         """Changes with anything that the image's marks and preview depend on."""
-        paths = (self._entry(stem).image, self.label_file(stem).path, self.classes_path)
+        entry = self._entry(stem)
+        paths = (entry.image, self._file_of(entry).path, self.classes_path, self.out / "report.html")
         return ".".join(map(signature, paths))
+
+    def last_result(self, stem: str, kind: str) -> Path:
+        """Where a run puts the image's ``labels`` or ``confidence``."""
+        suffix = suffix_for(kind, self.image(stem).raster.info)
+        return self.out / self.recipe.method.name / kind / f"{stem}{suffix}"
 
     def marks(self, stem: str) -> Marks:
         """The same object for as long as the `version` stays the same."""
@@ -121,9 +143,9 @@ class Workspace:
     def keys(self) -> dict[str, list[ClassKey]]:
         """The classes in each image's label file. One that cannot be read is left out."""
         found = {}
-        for stem in self.entries():
+        for stem, entry in self.entries().items():
             with suppress(InputError):
-                found[stem] = self.label_file(stem).keys()
+                found[stem] = self._file_of(entry).keys()
         return found
 
     def classes(self, *new: ClassKey) -> ClassTable:
@@ -134,9 +156,15 @@ class Workspace:
             self._save_classes(table)
         return table
 
-    def adopt_classes(self) -> ClassTable:
-        """The table with every class of every label file, as a run would complete it."""
-        return self.classes(*(key for keys in self.keys().values() for key in keys))
+    def overview(self) -> Overview:
+        """It enters every class of every label file in the table, as a run would."""
+        keys, entries = self.keys(), self.entries()
+        table = self.classes(*(key for own in keys.values() for key in own))
+        ids = {stem: sorted({table.id_of(key) for key in own}) for stem, own in keys.items()}
+        pooled = any(
+            len(own) < 2 and not self._file_of(entries[stem]).holds_links for stem, own in ids.items()
+        )
+        return Overview(table, ids, pooled)
 
     def _save_classes(self, table: ClassTable) -> None:
         try:
@@ -194,15 +222,10 @@ class Workspace:
         name = table.entries[class_id][0]
         return class_id if NUMBER.fullmatch(name) else name
 
-    def is_pooled(self) -> bool:
-        """Whether some image cannot teach a model of its own."""
-        return any(
-            len(keys) < 2 and not self.label_file(stem).holds_links for stem, keys in self.keys().items()
-        )
-
     def start_run(self) -> None:
-        if len(self.adopt_classes().entries) < 2 and self.is_pooled():
+        _, ids, pooled = self.overview()
+        if pooled and len(set().union(*ids.values())) < 2:
             raise InputError("Mark a few pixels in each of at least two classes first.")
         arguments = [str(self.images), f"--labels={self.labels}", f"--out={self.out}"]
         arguments += [f"--method={self.recipe.method.name}", *setting_arguments(self._settings)]
-        self.run.start(arguments, pooled=self.is_pooled())
+        self.run.start(arguments, pooled=pooled)

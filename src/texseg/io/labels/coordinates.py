@@ -49,7 +49,9 @@ class Coordinates:
             )
         doubtful = np.zeros(len(cells), bool)
         for separator in separators:  # one that parts decimals anywhere does so everywhere
-            decimals = [i for i, cell in enumerate(cells) if separator in cell and not {",", "."} <= set(cell)]
+            decimals = [
+                i for i, cell in enumerate(cells) if separator in cell and not {",", "."} <= set(cell)
+            ]
             doubtful[decimals] = all(GROUPED.fullmatch(cells[index]) for index in decimals)
         return cls(name, rows, values.reshape(-1, 2), doubtful.reshape(-1, 2))
 

@@ -32,7 +32,7 @@ function complain(message) {
 }
 
 function scene() {
-  const { image, preview, pending, phase } = session;
+  const { image, preview, pending } = session;
   const source = chosen.layer === "confidence" ? preview?.kept : preview;
   const opacity = $("opacity").value / 100;
   const tool = currentTool();
@@ -42,7 +42,7 @@ function scene() {
     marks: image.marks,
     colourOf,
     strokes: [...pending, drawing].filter((stroke) => stroke?.points),
-    suggestions: (phase === "refined" ? preview.suggestions : []).map((at, index) => ({ at, chosen: index === chosen.suggestion })),
+    suggestions: (session.settled ? preview.suggestions : []).map((at, index) => ({ at, chosen: index === chosen.suggestion })),
     cursor: hovered && (tool === "brush" || tool === "erase") && { at: hovered, width: widthOf(tool) },
   };
 }
@@ -51,7 +51,7 @@ function onMove() {
   say("fit", `${Number((100 * viewer.scale).toPrecision(viewer.scale < 1 ? 2 : 3))}%`);
   clearTimeout(settleTimer);
   settleTimer = setTimeout(() => {
-    if (!session.image?.large || !session.image.enough) return;
+    if (!session.image?.large || session.phase === "none") return;
     const [seen, covered] = [viewer.view, session.preview?.window];
     const isCovered = covered && seen.top >= covered.top && seen.left >= covered.left && seen.bottom <= covered.bottom && seen.right <= covered.right;
     if (!isCovered) session.updatePreview();
@@ -61,6 +61,7 @@ function onMove() {
 function hint() {
   const { folder, image } = session;
   if (!image?.editable || image.enough) return null;
+  if (session.preview?.quality === "saved") return "This is the last run's result. Mark what is wrong, and run again.";
   if (!folder.classes.length) return "Name a class to begin, such as a tissue, a phase or a land cover.";
   if (folder.classes.length === 1) return "Click a few places of this class, then name a second one.";
   return "Click a few places of each class. The result appears once two are marked.";
@@ -87,7 +88,7 @@ function render() {
   say("notice", notice());
   if (!folder) return;
   if (!folder.classes.some(({ id }) => id === chosen.classId)) chosen.classId = folder.classes[0]?.id ?? null;
-  if (phase !== "refined") chosen.suggestion = null;
+  if (!session.settled) chosen.suggestion = null;
   showPicture(image);
   showImages(folder, session.stem, colourOf);
   showClasses(folder, chosen.classId, preview?.fractions, classActions);
@@ -147,7 +148,7 @@ followPointer(viewer, {
 });
 
 function showSuggestion() {
-  if (session.phase !== "refined" || !session.preview.suggestions.length) return;
+  if (!session.settled || !session.preview.suggestions.length) return;
   const { suggestions } = session.preview;
   choose({ suggestion: ((chosen.suggestion ?? -1) + 1) % suggestions.length });
   const [[x, y], { top, left, bottom, right }] = [suggestions[chosen.suggestion], viewer.view];

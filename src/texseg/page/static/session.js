@@ -9,7 +9,7 @@ export class Session {
   stem = null;
   image = null;
   preview = null;
-  phase = "none"; // of the preview: none, working, first or refined
+  phase = "none"; // of the preview: none, working, first, refined, or saved by the last run
   pending = []; // edits that are not yet saved
   offline = false;
   problems = {}; // that last, by where they arose
@@ -19,6 +19,10 @@ export class Session {
   /** `page` has `changed()`, `complain(message)` and `view()`. */
   constructor(page) {
     this.page = page;
+  }
+
+  get settled() {
+    return this.phase === "refined" || this.phase === "saved";
   }
 
   /** Requests about the files go one at a time, so that an old answer never replaces a newer one. */
@@ -90,17 +94,19 @@ export class Session {
   async updatePreview() {
     this.#previewing?.abort();
     const { signal } = (this.#previewing = new AbortController());
-    const { stem, large, enough } = this.image;
+    const { stem, large, enough, hasResult } = this.image;
     delete this.problems.preview;
     this.phase = "working";
+    const live = large ? ["refined"] : ["first", "refined"];
+    const qualities = enough ? live : hasResult ? ["saved"] : [];
     try {
-      for (const quality of !enough ? [] : large ? ["refined"] : ["first", "refined"]) {
+      for (const quality of qualities) {
         this.page.changed();
         const found = await ask(`preview/${quality}`, { query: { image: stem, ...this.page.view() }, signal });
         if (!found.version) return; // newer marks are on their way
         for (const layer of ["overlay", "confidence"]) found[layer] &&= await picture(found[layer]);
         if (signal.aborted) return;
-        this.preview = { ...found, kept: found.confidence ? found : this.preview?.kept };
+        this.preview = { ...found, quality, kept: found.confidence ? found : this.preview?.kept }; // a first one has no confidence
         this.phase = quality;
       }
     } catch (error) {
@@ -108,7 +114,7 @@ export class Session {
       if (error instanceof Offline) this.image.version = null; // so that it is tried again
       else this.problems.preview = error.message;
     }
-    if (this.phase !== "refined") Object.assign(this, { preview: null, phase: "none" });
+    if (!this.settled) Object.assign(this, { preview: null, phase: "none" });
     this.page.changed();
   }
 }

@@ -3,6 +3,7 @@
 import { address } from "./server.js";
 
 const KEPT = 240;
+const RETRY_MS = 10000;
 const AT_ONCE = 3; // of the browser's six connections, so that saving an edit never waits for tiles
 
 export class Tiles {
@@ -37,7 +38,10 @@ export class Tiles {
       this.#loading++;
       found.onload = found.onerror = (event) => {
         this.#loading--;
-        if (event.type === "error") this.onError(`tile/${name}`);
+        if (event.type === "error") {
+          this.onError(`tile/${name}`);
+          setTimeout(() => this.#tiles.delete(name), RETRY_MS);
+        }
         this.onLoad();
       };
       found.src = address(`api/tile/${name}`, { image: this.image.stem });

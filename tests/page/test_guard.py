@@ -1,0 +1,45 @@
+import pytest
+from page_client import TOKEN, Client, make_images
+
+
+@pytest.fixture
+def client(tmp_path):
+    make_images(tmp_path, "a")
+    return Client(tmp_path)
+
+
+def test_every_address_but_the_static_files_needs_the_token(client):
+    for path in ("/", "/api/folder", "/api/tile/0/0/0", "/api/preview/first", "/report.html"):
+        for token in ("", "wrong", "µ"):
+            assert client.http.get(path, query_string={"image": "a", "token": token}).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("host", "origin", "status"),
+    [
+        ("localhost:9000", "http://localhost:9000", 200),  # as through a forwarded port
+        ("127.0.0.1:8000", "http://127.0.0.1:8000", 200),
+        ("localhost.example:8000", "http://localhost.example:8000", 403),
+        ("127.0.0.1:8000", "http://127.0.0.1:8001", 403),
+        ("127.0.0.1:8000", "null", 403),
+    ],
+)
+def test_only_the_page_itself_at_a_loopback_name_is_answered(client, host, origin, status):
+    headers = {"Host": host, "Origin": origin}
+    assert (
+        client.http.post(f"/api/classes?token={TOKEN}", json={"name": "a"}, headers=headers).status_code
+        == status
+    )
+    assert client.workspace.classes_path.exists() == (status == 200)
+
+
+def test_only_the_given_images_are_served(client, tmp_path):
+    (tmp_path / "private.png").write_bytes((tmp_path / "images" / "a.png").read_bytes())
+    assert client.ask("tile/0/0/0").mimetype == "image/png"
+    assert client.ask("tile/0/0/1").status_code == 404
+    for name in ("../private", "../private.png", str(tmp_path / "private.png")):
+        assert "There is no image" in client.ask("tile/0/0/0", image=name).json["error"]
+
+
+def test_a_malformed_edit_is_refused(client):
+    assert client.ask("edit", {"action": "paint", "points": [["x", 1]]}).status_code == 400
