@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -17,7 +18,15 @@ from texseg.scene import Arrays
 
 CROP = 192  # pixels
 BATCH = ("bsds", "bsds", "mosaic", "any")  # the source of each crop of a step
-ANY = {"bsds": 0.3, "rwtd": 0.45, "mosaic": 0.25}
+ANY = {
+    "bsds": 0.15,
+    "rwtd": 0.35,
+    "mosaic": 0.05,
+    "drawing": 0.24,
+    "alloy": 0.06,
+    "dubai": 0.07,
+    "glas": 0.08,
+}
 EMBEDDING = 8
 PAIRS = 1500  # of cells in a crop, on which the embedding is judged
 PAIR_WEIGHT = 0.15
@@ -34,7 +43,7 @@ class Network(nn.ModuleDict):
             "contour": nn.Conv2d(WIDTHS[0], 4, 1),
             "affinity": nn.Conv2d(WIDTHS[CUE_LEVEL], EMBEDDING, 1),
         }
-        for level, (finer, width) in enumerate(zip(WIDTHS, WIDTHS[1:], strict=False), 1):
+        for level, (finer, width) in enumerate(pairwise(WIDTHS), 1):
             layers[f"down{level}"] = nn.Conv2d(finer, width, 2, stride=2)
             layers |= {
                 f"encode{level}{k}": nn.Conv2d(width, width, 3, padding=1) for k in range(DEPTHS[level])
@@ -76,7 +85,7 @@ def _border_shares(truths: np.ndarray) -> np.ndarray:
 
 
 def _crop(example: Example, borders: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
-    """A mirrored, recoloured crop: folded inputs, cues, folded borders, pairs of cells, and their agreement."""
+    """A mirrored, recoloured crop: folded inputs, cues, folded borders, cell pairs and their agreement."""
     side = CROP // STRIDE
     top, left = (
         np.clip(random.integers(-3, n // STRIDE - side + 4), 0, n // STRIDE - side) for n in borders.shape

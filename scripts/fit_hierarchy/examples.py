@@ -1,5 +1,6 @@
-"""The training images: the training part of three sets, altered copies of them, and mosaics."""
+"""The training images: the training part of several sets, altered copies of them, mosaics and drawings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -7,22 +8,27 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.datasets import Case
-from benchmarks.splits import training_cases
+from benchmarks.datasets import Case, cases
+from benchmarks.splits import is_training
+from scripts.fit_hierarchy.drawings import drawing
 from scripts.fit_hierarchy.mosaics import Swatch, mosaic
 from texseg.algorithms.colour import lab_planes
-from texseg.algorithms.texture_cues import describe_textures, three_channels
+from texseg.algorithms.texture_cues import describe_textures, three_channels, working_size
 from texseg.engine.calibration import Calibration
 from texseg.io.truth import read_truth
 from texseg.scene import Arrays
 
-ZOOMS = {"bsds": (0.65, 1.3), "rwtd": (1.0, 1.7)}  # of an altered copy
+ZOOMS = {  # of an altered copy, against the working size
+    "bsds": (0.65, 1.3),
+    "rwtd": (1.0, 1.7),
+    **dict.fromkeys(("alloy", "dubai", "glas"), (0.7, 1.1)),
+}
 GREY_SHARE = 0.2  # of the altered copies
 
 
 @dataclass(frozen=True)
 class Example:
-    source: str  # bsds, rwtd or mosaic
+    source: str  # a set's name, mosaic or drawing
     maps: Arrays  # float16: ``lab``, and those of `describe_textures`
     truths: np.ndarray  # uint8 (person, y, x)
 
@@ -33,6 +39,10 @@ def prepare(source: str, image: np.ndarray, truths: np.ndarray) -> Example:
     planes = lab_planes(pixels)
     maps = {"lab": three_channels(planes, valid), **describe_textures(planes, valid)}
     return Example(source, {name: values.astype(np.float16) for name, values in maps.items()}, truths)
+
+
+def training_cases(data: Path, name: str) -> list[Case]:
+    return [case for index, case in enumerate(cases(data, name)) if is_training(name, index)]
 
 
 def truths_of(case: Case) -> np.ndarray:
@@ -46,7 +56,11 @@ def photographs(data: Path, source: str, seed: int) -> list[Example]:
     for case in training_cases(data, source):
         image, truths = case.image, truths_of(case)
         if seed:
-            size = np.rint(np.array(image.shape[1::-1]) * random.uniform(*ZOOMS[source])).astype(int).tolist()
+            size = (
+                np.rint(np.array(working_size(image.shape)[::-1]) * random.uniform(*ZOOMS[source]))
+                .astype(int)
+                .tolist()
+            )
             method = cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_CUBIC
             image = cv2.flip(cv2.resize(image, size, interpolation=method), 1)
             truths = np.stack(
@@ -80,3 +94,11 @@ def mosaics(data: Path, count: int, seed: int) -> list[Example]:
     random = np.random.default_rng(seed)
     made = (mosaic(fine, natural, random) for _ in range(count))
     return [prepare("mosaic", image, regions[None]) for image, regions in made]
+
+
+def drawings(
+    count: int, seed: int, draw: Callable[..., tuple[np.ndarray, np.ndarray]] = drawing
+) -> list[Example]:
+    random = np.random.default_rng(seed)
+    made = (draw(random) for _ in range(count))
+    return [prepare("drawing", image, regions[None]) for image, regions in made]

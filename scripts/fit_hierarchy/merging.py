@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -18,7 +19,15 @@ HIDDEN = (96, 32)
 SAMPLES = 500  # of the merges that one image prices in one round
 MOST_PRICINGS = 60_000
 STAKE_POWER = 0.75  # a merge is sampled by this power of what it can change in the variation of information
-SOURCE_WEIGHTS = {"bsds": 1.0, "rwtd": 0.6, "mosaic": 0.6}
+SOURCE_WEIGHTS = {
+    "bsds": 1.0,
+    "rwtd": 0.6,
+    "mosaic": 0.6,
+    "drawing": 0.15,
+    "alloy": 0.6,
+    "dubai": 0.6,
+    "glas": 0.6,
+}
 BATCH, RATE, DECAY = 512, 0.004, 0.1
 NOISE, CONTEXT_NOISE = 0.1, 0.7  # added to standardised cues, so that no image is known by heart
 
@@ -80,7 +89,7 @@ def _train(lessons: np.ndarray, context: int, steps: int) -> Arrays:
     cues = torch.from_numpy((lessons[:, :-2] - centre.astype(np.float32)) / spread.astype(np.float32))
     targets, weights = torch.from_numpy(lessons[:, -2:].copy()).T
     sizes = [len(centre), *HIDDEN, 1]
-    layers = [nn.Linear(*size) for size in zip(sizes, sizes[1:], strict=False)]
+    layers = [nn.Linear(*size) for size in pairwise(sizes)]
     network = nn.Sequential(layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
     adam = torch.optim.AdamW(network.parameters(), weight_decay=DECAY, fused=True)
     noise = torch.randn(64, BATCH, len(centre)) * torch.tensor(

@@ -10,14 +10,17 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from texseg.parallel import thread_map
+from texseg.parallel import row_bands, thread_map
 
 WIDTHS = (16, 32, 48, 48, 48)  # channels of each level
 DEPTHS = (0, 1, 2, 2, 2)  # residual convolutions of each level on the way down
 STEP = 2 ** len(WIDTHS)  # pixels in a cell of the last level
 CUE_LEVEL = 2  # where the texture cues enter and the embedding leaves: cells of 8 x 8 pixels
 MIRRORS = ((1, 1), (-1, -1), (1, -1), (-1, 1))  # steps along y and x of the views whose results are averaged
+LIGHTNESS_UNIT, CHROMA_UNIT = 25, 15  # about the spread of L, and of a and b, in photographs
+BAND_VALUES = 1 << 16  # of the unfolded windows of a convolution, which then stay in the second-level cache
 
 Weights = Mapping[str, np.ndarray]
 
@@ -32,7 +35,7 @@ def pixel_inputs(lab: np.ndarray) -> np.ndarray:
     """Lab (y, x, 3) near unit scale, and L's detail over its local contrast, which shows faint textures."""
     detail = lab[..., 0] - cv2.GaussianBlur(lab[..., 0], (0, 0), 2)
     contrast = cv2.GaussianBlur(np.abs(detail), (0, 0), 4) + 1
-    return np.dstack([(lab[..., 0] - 50) / 25, lab[..., 1:] / 15, detail / contrast])
+    return np.dstack([(lab[..., 0] - 50) / LIGHTNESS_UNIT, lab[..., 1:] / CHROMA_UNIT, detail / contrast])
 
 
 def find_contours(
@@ -96,12 +99,14 @@ def _fold(maps: np.ndarray) -> np.ndarray:
 
 
 def _convolve(maps: np.ndarray, kernel: np.ndarray) -> np.ndarray:
-    """Correlate with ``kernel`` (3, 3, in, out), with zeros outside, as one matrix product a kernel row."""
+    """Correlate with ``kernel`` (3, 3, in, out), with zeros outside, as a matrix product a band of rows."""
     height, width, channels = maps.shape
-    triples = np.zeros((height + 2, width, 3, channels), np.float32)
-    triples[1:-1, 1:, 0], triples[1:-1, :, 1], triples[1:-1, :-1, 2] = maps[:, :-1], maps, maps[:, 1:]
-    rows, kernel = triples.reshape(-1, 3 * channels), kernel.reshape(3, 3 * channels, -1)
-    result = rows[: height * width] @ kernel[0]
-    for row in (1, 2):
-        result += rows[row * width : (height + row) * width] @ kernel[row]
+    padded = np.zeros((height + 2, width + 2, channels), np.float32)
+    padded[1:-1, 1:-1] = maps
+    windows = sliding_window_view(padded.reshape(height + 2, -1), (3, 3 * channels))[:, ::channels]
+    matrix, result = kernel.reshape(9 * channels, -1), np.empty((height * width, kernel.shape[3]), np.float32)
+    for top, bottom in row_bands(height, 1 + BAND_VALUES // (len(matrix) * width)):
+        np.matmul(
+            windows[top:bottom].reshape(-1, len(matrix)), matrix, out=result[top * width : bottom * width]
+        )
     return result.reshape(height, width, -1)

@@ -1,27 +1,27 @@
 """The graph of neighbouring superpixels, with statistics that add up when two regions merge."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from scipy.sparse import csc_array
 
+from texseg.algorithms.contour_network import CHROMA_UNIT, LIGHTNESS_UNIT
 from texseg.algorithms.grids import blur, cell_means
-from texseg.algorithms.kmeans import assign_kmeans, fit_kmeans
+from texseg.algorithms.kmeans import assign_kmeans
 from texseg.algorithms.slow_features import thin
 from texseg.algorithms.superpixels import border_pairs, neighbouring_pixels, watershed_superpixels
-from texseg.algorithms.texture_bank import CHROMA_WEIGHT, PATTERNS, STRIDE, local_patterns
-from texseg.algorithms.texture_cues import PALETTE_SAMPLES, SLOW_FEATURES
+from texseg.algorithms.texture_bank import CHROMA_WEIGHT, PATTERNS, STRIDE, fit_palette, local_patterns
+from texseg.algorithms.texture_cues import PALETTE_SAMPLES, SLOW_FEATURES, SLOWEST
 from texseg.parallel import thread_map
 from texseg.scene import Arrays
 
 RELIEF_SIGMA = 0.7  # pixels
 SEED_SPACING = 7  # pixels
 FLAT_RANGE = 0.01  # of Lab values; anything less is rounding
-COLOURS = 40
-SHADES = 16
+SHADES = 16  # bins of lightness
 SLOPES = (0.8, 2, 4, 8, 16)  # edges of the bins of |dL/dx| and |dL/dy|
-SLOWEST = 4  # slow features that are compared apart from the rest
 BORDER_CUES = (0, 1, 2, 4, 5, 6, 7, 8)  # the texture cues that are averaged along borders
 CONTEXT_CUES = (1, 11, 12, 14)  # and those that are averaged over the image
 MASKED_WEIGHT = 0.01  # of a border under the mask, which only keeps the graph in one piece
@@ -45,55 +45,42 @@ def _totals(owners: np.ndarray, weights: np.ndarray, count: int) -> csc_array:
     return csc_array((weights, owners, np.arange(len(owners) + 1, dtype=owners.dtype)), (count, len(owners)))
 
 
-def _words(lab: np.ndarray, valid: np.ndarray) -> list[tuple[np.ndarray, int]]:
-    """Each pixel's bin, and the number of bins, in four histograms."""
-    lightness = np.ascontiguousarray(lab[..., 0])
-
-    def colours() -> tuple[np.ndarray, int]:
-        points = (lab * np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32)).reshape(-1, 3)
-        palette = fit_kmeans(points[thin(np.flatnonzero(valid), PALETTE_SAMPLES)], COLOURS, iterations=6)
-        return assign_kmeans(points, palette), COLOURS
-
-    def slopes() -> tuple[np.ndarray, int]:
-        down, across = (
-            sum((np.abs(slope) > edge).view(np.uint8) for edge in SLOPES)
-            for slope in (cv2.Sobel(lightness, -1, *order, ksize=1) for order in ((0, 1), (1, 0)))
-        )
-        return np.asarray(down * (len(SLOPES) + 1) + across), (len(SLOPES) + 1) ** 2
-
-    kinds = [
-        colours,
-        slopes,
-        lambda: ((lightness * (SHADES / 100)).clip(0, SHADES - 1).astype(np.uint8), SHADES),
-        lambda: (local_patterns(lightness, 1), PATTERNS),
-    ]
-    return thread_map(lambda kind: kind(), kinds)
+def _colour_words(lab: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, int]:
+    colours, weights = lab.reshape(-1, 3), np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32)
+    palette = fit_palette(colours[thin(np.flatnonzero(valid), PALETTE_SAMPLES)])
+    return assign_kmeans(colours * weights, palette * weights).reshape(valid.shape), len(palette)
 
 
-def _region_vectors(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> tuple[list, list, list]:
-    """Each superpixel's sums of the maps, sums of their squared lengths, and histograms."""
-    count, lab, slow = int(ids.max()) + 1, maps["lab"], maps["slow"]
-    members = _totals(ids.ravel(), valid.ravel().astype(np.float32), count)
+def _slope_words(lightness: np.ndarray) -> tuple[np.ndarray, int]:
+    words, bins = np.zeros(lightness.shape, np.uint8), len(SLOPES) + 1
+    for order in ((0, 1), (1, 0)):
+        slope = np.abs(cv2.Sobel(lightness, -1, *order, ksize=1))
+        words = sum(((slope > edge).view(np.uint8) for edge in SLOPES), words * np.uint8(bins))
+    return words, bins**2
+
+
+def _histograms(ids: np.ndarray, valid: np.ndarray, words: np.ndarray, bins: int) -> np.ndarray:
+    """The counts (superpixel, bin) of ``words`` (y, x)."""
+    return np.bincount((ids * bins + words)[valid], minlength=(ids.max() + 1) * bins).reshape(-1, bins)
+
+
+def _map_sums(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each map, every superpixel's sum of its vectors and of their squared lengths."""
+    lab, slow = maps["lab"], maps["slow"]
+    members = _totals(ids.ravel(), valid.ravel().astype(np.float32), int(ids.max()) + 1)
     y, x = np.indices(ids.shape, np.int32, sparse=True)
     cell = (y // STRIDE * slow.shape[1] + x // STRIDE).ravel()
     overlaps = members @ _totals(cell, np.ones(len(cell), np.float32), slow[..., 0].size).T
     centres = np.dstack(np.indices(slow.shape[:2], np.float32)) * (STRIDE / valid.sum() ** 0.5)
     parts = np.split(slow, [SLOWEST, SLOW_FEATURES, SLOW_FEATURES + SLOWEST], axis=2)
-    fine = (lab[..., :1] / 25, lab[..., 1:] / 15, maps["odds"][..., None])
+
+    def sums(matrix: csc_array, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rows = values.reshape(-1, values.shape[2])
+        return matrix @ rows, matrix @ np.einsum("ic,ic->i", rows, rows)
+
+    fine = (lab[..., :1] / LIGHTNESS_UNIT, lab[..., 1:] / CHROMA_UNIT, maps["odds"][..., None])
     coarse = (maps["energies"], maps["affinity"], centres, *parts)
-    sums, squares = [], []
-    for matrix, group in ((members, fine), (overlaps, coarse)):
-        for values in group:
-            rows = values.reshape(-1, values.shape[2])
-            sums.append(matrix @ rows)
-            squares.append(matrix @ np.einsum("ic,ic->i", rows, rows))
-    histograms = [
-        np.bincount((ids * bins + words.reshape(ids.shape))[valid], minlength=count * bins).reshape(
-            count, bins
-        )
-        for words, bins in _words(lab, valid)
-    ]
-    return sums, squares, histograms
+    return [sums(members, values) for values in fine] + [sums(overlaps, values) for values in coarse]
 
 
 def _border_sums(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> tuple[np.ndarray, np.ndarray]:
@@ -121,10 +108,19 @@ def build_graph(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> Graph:
     ``maps`` holds float32 ``lab`` (y, x, 3), the three maps of `describe_textures`, and the ``odds`` and
     ``affinity`` of `find_contours`.
     """
-    (sums, squares, histograms), (pairs, borders) = (
-        _region_vectors(ids, valid, maps),
-        _border_sums(ids, valid, maps),
-    )
+    lightness = np.ascontiguousarray(maps["lab"][..., 0])
+    jobs: list[Callable[[], Any]] = [
+        lambda: _map_sums(ids, valid, maps),
+        lambda: _border_sums(ids, valid, maps),
+        lambda: _histograms(ids, valid, *_colour_words(maps["lab"], valid)),
+        lambda: _histograms(ids, valid, *_slope_words(lightness)),
+        lambda: _histograms(
+            ids, valid, (lightness / 100 * SHADES).clip(0, SHADES - 1).astype(np.uint8), SHADES
+        ),
+        lambda: _histograms(ids, valid, local_patterns(lightness, 1), PATTERNS),
+    ]
+    vectors, (pairs, borders), *histograms = thread_map(lambda job: job(), jobs)
+    sums, squares = map(list, zip(*vectors, strict=True))
     areas = histograms[0].sum(axis=1)
     frame = np.bincount(np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]]), minlength=len(areas))
     around = [np.bincount(pairs.ravel(), borders[:, column].repeat(2), len(areas)) for column in (0, 6)]

@@ -16,6 +16,7 @@ AREAS = (256**2, 512**2)  # pixels: images are analysed at the nearest size in t
 MOST_ENLARGEMENT = 4
 PALETTE_SAMPLES = 3000
 SLOW_FEATURES = 12  # of each scale; one fewer than the textures that can be told apart at once
+SLOWEST = 4  # of those, the ones that are also compared by themselves
 SLOW_SCALES = ((0.0, 2), (1.5, 5))  # cells: further blur, and the gap across which a texture stays alike
 FAMILIES = ("mean", "colour", "contrast", "gabor", "pattern")
 
@@ -63,14 +64,15 @@ def describe_textures(planes: np.ndarray, valid: np.ndarray) -> Arrays:
         return (features - centre) @ projection.astype(np.float32)
 
     fine, coarse = thread_map(slowest, SLOW_SCALES)
-    changes = [
-        *(_change(fine, sigma) for sigma in (0, 1, 2.5)),
-        _change(fine[..., :4], 0),
-        *(_change(coarse, sigma) for sigma in (1, 2.5)),
-        *(_change(colour, sigma) * 10 for sigma in (0, 1.5)),
-        *(_change(energies, sigma) * 2 for sigma in (0, 1.5)),
-        _change(patterns, 0.7) * 20,
+    measured = [  # features, a blur in cells, and a gain that brings the result near 1
+        *((fine, sigma, 1) for sigma in (0, 1, 2.5)),
+        (fine[..., :SLOWEST], 0, 1),
+        *((coarse, sigma, 1) for sigma in (1, 2.5)),
+        *((colour, sigma, 10) for sigma in (0, 1.5)),
+        *((energies, sigma, 2) for sigma in (0, 1.5)),
+        (patterns, 0.7, 20),
     ]
+    changes = thread_map(lambda cue: _change(cue[0], cue[1]) * cue[2], measured)
     by_wavelength = energies.reshape(*usable.shape, -1, texture_bank.ORIENTATIONS)
     spreads = [np.full(usable.shape, slow[usable].var(axis=0).sum() / 50) for slow in (fine, coarse)]
     cues = np.dstack(
