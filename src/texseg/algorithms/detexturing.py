@@ -1,4 +1,4 @@
-"""From an image to its de-textured version, in which each texture is one colour (Mignotte 2012, 2.1, 2.2)."""
+"""The de-textured image, in which each texture is one colour (Mignotte 2012, 2.1, 2.2)."""
 
 import cv2
 import numpy as np
@@ -10,11 +10,13 @@ from texseg.algorithms.mds import embed_histograms
 WORKING_SIDE = 320  # the longest side at which the paper works; every length in pixels is tuned to it
 WIDEST_ASPECT = 1.5  # of the paper's photographs. A longer image keeps their area rather than their length
 COLOUR_LEVELS = (3, 4, 4)  # fewer for lightness, to be less moved by shadows
+GREY_LEVELS = (8, 3, 2)  # of lightness, roughness and grain; tuned on grey photographs and mosaics
 GRADIENT_LEVELS = 10  # N_g and G_max: one bin a grey level of 0..255, with all larger ones in the last
 LEAST_LAB_RANGE = 8  # a narrower channel holds only noise, which is not stretched to fill the bins
 LEAST_TARGET = 0.1  # T_Bh of Eq. 4
 LEAST_POINT_RANGE = 0.1  # likewise for a de-textured channel, where unlike textures lie about 1 apart
-GREY_BLUR = 1.5
+ROUGHNESS_SIGMA = 1.5  # pixels
+ROUGHNESS_RANGE, GRAIN_RANGE = 10, 30  # put these on the scale of Lab, for `LEAST_LAB_RANGE`
 
 
 def to_working_size(
@@ -36,7 +38,7 @@ def colour_channels(lab: np.ndarray, valid: np.ndarray) -> np.ndarray:
     """The (3, y, x) channels in 0..1 that stand for colour, from the `lab_planes` of any number of bands.
 
     RGB gives Lab. Other bands give their mean and the two leading principal components of their contrasts.
-    Where bands are lacking, the local mean and the local contrast of the lightness stand in.
+    Where bands are lacking, the roughness and the grain of the lightness stand in.
     """
     lightness, *others = lab
     if len(others) > 2:
@@ -44,15 +46,23 @@ def colour_channels(lab: np.ndarray, valid: np.ndarray) -> np.ndarray:
         axes = np.linalg.eigh(np.cov(contrasts[valid], rowvar=False, bias=True))[1][:, :-3:-1]
         others = list(np.moveaxis(contrasts @ axes, 2, 0))
     if len(others) < 2:
-        mean = blur(lightness, GREY_BLUR)
-        contrast = blur(np.abs(lightness - mean), GREY_BLUR)
-        others = [*others, mean, 10 * np.log1p(contrast)][:2]
+        others = [*others, *_roughness_and_grain(lightness)][:2]
     return np.stack([stretch(channel, LEAST_LAB_RANGE) for channel in (lightness, *others)])
 
 
-def colour_bins(channels: np.ndarray) -> np.ndarray:
+def _roughness_and_grain(lightness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log of the local change, and how much more of it runs down than across.
+
+    A median keeps the lone step between two smooth areas from passing for a strip of texture.
+    """
+    changes = (np.abs(cv2.Sobel(lightness, -1, *order, scale=1 / 8)) for order in ((0, 1), (1, 0)))
+    down, across = (blur(cv2.medianBlur(change, 5), ROUGHNESS_SIGMA) for change in changes)
+    return ROUGHNESS_RANGE * np.log1p(down + across), GRAIN_RANGE * (down - across) / (down + across + 1)
+
+
+def colour_bins(channels: np.ndarray, *, grey: bool) -> np.ndarray:
     """Each pixel's bin in the joint histogram of the `colour_channels`."""
-    return joint_bins(channels, COLOUR_LEVELS)
+    return joint_bins(channels, GREY_LEVELS if grey else COLOUR_LEVELS)
 
 
 def grey_steps(pixels: np.ndarray) -> np.ndarray:

@@ -14,7 +14,10 @@ MOMENTUM, DAMPING = 0.6, 0.02  # of the fine level; damping bounds the step wher
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def relax_nodes(points: np.ndarray, targets: np.ndarray, pulls: np.ndarray, steps: int) -> None:
-    """Steps u -= rate g / h, with r = d² - T, gradient g = sum(r (u - u')) and curvature h = sum(2 d² + |r|)."""
+    """Steps u -= rate g / h, in place.
+
+    With the residual r = d² - T, the gradient is g = sum(r (u - u')) and the curvature h = sum(2 d² + |r|).
+    """
     u, v, count = points[0], points[1], len(targets)
     for _ in range(steps):
         sums = np.zeros((3, count), np.float32)

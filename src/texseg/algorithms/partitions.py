@@ -10,6 +10,8 @@ from numba import njit
 from texseg.algorithms.regions import connected_regions
 from texseg.parallel import row_bands, thread_map
 
+VOTE_SIGMA, VOTE_REACH = 1.0, 2  # old pixels; about a 5 x 5 mode filter
+
 
 def tally(labels: np.ndarray, parts: np.ndarray, count: int) -> np.ndarray:
     """How often each label occurs in each of ``count`` parts, as (part, label). Both are numbered from 0."""
@@ -30,8 +32,10 @@ def joined(parts: np.ndarray, owners: np.ndarray) -> np.ndarray:
 def absorb_small(labels: np.ndarray, valid: np.ndarray, smallest: int) -> np.ndarray:
     """The connected parts, after each of under ``smallest`` valid pixels has joined a neighbour.
 
-    The smallest go first, each to the neighbour with which it shares the longest border.
+    The smallest go first, each to the neighbour with which it shares the longest border. In an image too
+    narrow for a square of that area, the limit is the part of that square that fits.
     """
+    smallest = min(smallest, int(np.ceil(min(labels.shape) * smallest**0.5)))
     parts, table = connected_regions(labels)
     sizes = table[:, 1] - np.bincount(parts[~valid], minlength=len(table))
     owners = np.arange(len(sizes), dtype=np.int32)
@@ -47,10 +51,10 @@ def border_sums(parts: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.n
     return lengths + lengths.T, sums + sums.T
 
 
-def enlarge_smoothly(labels: np.ndarray, shape: tuple[int, int], sigma: float = 1.0) -> np.ndarray:
-    """``labels`` at ``shape``, by a Gaussian-weighted vote of ``sigma`` old pixels, which leaves no stairs."""
+def enlarge_smoothly(labels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """``labels`` at ``shape``, by a Gaussian vote of the old pixels, which leaves no stairs."""
     labels = np.require(labels, np.int32, "CW")
-    rows, columns = (_taps(old, new, sigma) for old, new in zip(labels.shape, shape, strict=True))
+    rows, columns = (_taps(old, new) for old, new in zip(labels.shape, shape, strict=True))
     levels, window = labels.astype(np.float32), np.ones((rows[0].shape[1],) * 2, np.uint8)
     near_border = cv2.dilate(levels, window) != cv2.erode(levels, window)
     out, count = np.empty(shape, np.int32), int(labels.max()) + 1
@@ -60,12 +64,11 @@ def enlarge_smoothly(labels: np.ndarray, shape: tuple[int, int], sigma: float = 
     return out
 
 
-def _taps(size: int, new_size: int, sigma: float) -> tuple[np.ndarray, np.ndarray]:
+def _taps(size: int, new_size: int) -> tuple[np.ndarray, np.ndarray]:
     """For each new pixel of an axis, the old pixels that vote, and their weights."""
     centres = (np.arange(new_size)[:, None] + 0.5) * size / new_size
-    reach = int(np.ceil(2 * sigma))
-    voters = centres.astype(np.int64) + np.arange(-reach, reach + 1)
-    return voters.clip(0, size - 1), np.exp(-((voters + 0.5 - centres) ** 2) / (2 * sigma**2))
+    voters = centres.astype(np.int64) + np.arange(-VOTE_REACH, VOTE_REACH + 1)
+    return voters.clip(0, size - 1), np.exp(-((voters + 0.5 - centres) ** 2) / (2 * VOTE_SIGMA**2))
 
 
 @njit(cache=True, nogil=True)

@@ -9,7 +9,7 @@ import numpy as np
 from texseg.algorithms.histograms import histogram_edges, joint_bins, stretch
 from texseg.parallel import thread_map
 
-LEVELS = (5, 5, 5)
+LEVELS = (5, 5, 5)  # of each space's joint histogram
 YIQ = ((0.299, 0.587, 0.114), (0.596, -0.274, -0.322), (0.211, -0.523, 0.312))
 I1I2I3 = ((1 / 3, 1 / 3, 1 / 3), (0.5, 0, -0.5), (-0.25, 0.5, -0.25))  # Ohta's decorrelated axes
 H1H2H3 = ((1, 1, 0), (1, -1, 0), (-0.5, -0.5, 1))  # opponent colours
@@ -23,6 +23,7 @@ def _tint_saturation_luma(rgb: np.ndarray) -> np.ndarray:
     return cv2.merge([tint, np.sqrt(r * r + g * g), cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)])
 
 
+# The slowest first, so that threads finish together. The last is RGB itself.
 SPACES: tuple[Callable[[np.ndarray], np.ndarray], ...] = (
     _tint_saturation_luma,
     *(

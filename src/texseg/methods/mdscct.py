@@ -41,11 +41,11 @@ class Refining(Variant, Merging):
 METHOD = Method(
     name="mdscct",
     summary=(
-        "Images were segmented without labels by MDSCCT. Local colour and gradient histograms were reduced to "
-        "three dimensions by multidimensional scaling, weighted by a soft edge map. The resulting de-textured "
-        "image was clustered by spatially constrained k-means, with the number of clusters set by the image's "
-        "complexity. Small regions were merged, borders were refined on an over-segmentation, and alike "
-        "regions were grouped across weak borders."
+        "Images were segmented without labels by MDSCCT. Local colour and gradient histograms were reduced "
+        "to three dimensions by multidimensional scaling, weighted by a soft edge map. The resulting "
+        "de-textured image was clustered by spatially constrained k-means, with the number of clusters set "
+        "by the image's complexity. Small regions were merged, borders were refined on an "
+        "over-segmentation, and alike regions were grouped across weak borders."
     ),
     stages=(
         Stage("features", "texseg.stages.mdscct.features"),
@@ -56,11 +56,12 @@ METHOD = Method(
     ),
     takes_labels=False,
     citations=(
-        "Mignotte M (2012). MDS-based segmentation model for the fusion of contour and texture cues in natural "
-        "images. Computer Vision and Image Understanding. doi:10.1016/j.cviu.2012.05.002",
+        "Mignotte M (2012). MDS-based segmentation model for the fusion of contour and texture cues in "
+        "natural images. Computer Vision and Image Understanding. doi:10.1016/j.cviu.2012.05.002",
     ),
     bytes_per_pixel=100,
-    seconds_per_megapixel=2.0,
+    seconds_per_megapixel=1.0,
+    cached_bytes_per_pixel=40,
     longest_side=1280,  # four times the working size: borders are drawn smoothly at this size
     pictures={"detextured": "detexture", "boundaries": "boundaries"},
 )

@@ -1,11 +1,11 @@
-"""Everything that is read off the pixels: local histograms, soft edges, complexity and an over-segmentation."""
+"""What is read off the pixels: local histograms, the soft edge map and the image's complexity."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from texseg.algorithms.colour import lab_planes
-from texseg.algorithms.constrained_clustering import image_complexity, oversegment
+from texseg.algorithms.constrained_clustering import image_complexity
 from texseg.algorithms.detexturing import (
     colour_bins,
     colour_channels,
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 DIMS = {
     "colour": ("colour_bin", "row", "column"),
     "gradient": ("gradient_bin", "row", "column"),
-    **dict.fromkeys(("valid", "edges", "parts", "slopes", "colour_bins", "step_bins"), ("row", "column")),
+    **dict.fromkeys(("valid", "edges", "slopes", "colour_bins", "step_bins"), ("row", "column")),
 }
 
 
@@ -34,17 +34,13 @@ def apply(view: View, state: State, settings: "Settings") -> Arrays:
     lab = lab_planes(pixels)
     channels = colour_channels(lab, valid)
 
-    def of_contours() -> Arrays:
-        return {"edges": soft_edges(channels)}
-
     def of_colours() -> Arrays:
-        bins = colour_bins(channels)
+        bins = colour_bins(channels, grey=len(lab) == 1)
         histograms = local_histograms(bins)
         return {
             "colour_bins": bins,
             "colour": histograms,
             "complexity": np.array(image_complexity(histograms, valid)),
-            "parts": oversegment(histograms, valid),
         }
 
     def of_gradients() -> Arrays:
@@ -55,5 +51,5 @@ def apply(view: View, state: State, settings: "Settings") -> Arrays:
             "slopes": colour_slopes(lab),
         }
 
-    contours, colours, gradients = thread_map(lambda task: task(), (of_contours, of_colours, of_gradients))
-    return {"valid": valid, **contours, **colours, **gradients}
+    colours, gradients = thread_map(lambda task: task(), (of_colours, of_gradients))
+    return {"valid": valid, "edges": soft_edges(channels), **colours, **gradients}

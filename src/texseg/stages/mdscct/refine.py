@@ -25,7 +25,7 @@ def finish_regions(view: View, regions: np.ndarray, settings: "Refining") -> np.
     features, is_md2s = view.maps["features"], settings.variant == "md2s"
     valid, smallest = features["valid"], SMALLEST_REGION if settings.merging else 1
     if settings.refinement and not is_md2s:
-        regions = absorb_small(majority(regions, features["parts"]), valid, smallest)
+        regions = absorb_small(majority(regions, view.maps["cluster"]["parts"]), valid, smallest)
     if settings.grouping and settings.merging and not is_md2s:
         contours, bins = view.maps["detexture"]["contours"], (features["colour_bins"], features["step_bins"])
         regions = group_regions(regions, valid, contours, features["slopes"], bins)
