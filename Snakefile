@@ -32,3 +32,4 @@ rule all:
     input:
         rules.check.output,
         rules.report.output,
+        texseg.targets if texseg.standalone else [],

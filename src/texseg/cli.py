@@ -131,8 +131,8 @@ def run(
     from_file = read_config_file(config) if config else {}
     if not images and not from_file.get("images"):
         raise InputError("Give IMAGES: a file, a folder or a sample sheet. `texseg demo` runs the example.")
-    given = {"images": images, "labels": labels, "truth": truth, "mask": mask, "method": method, "out": out}
-    given |= {"pool": pool or None, "model": model, "settings": _settings(assignments)}
+    paths = {"images": images, "labels": labels, "truth": truth, "mask": mask, "model": model, "out": out}
+    given = {**paths, "method": method, "pool": pool or None, "settings": _settings(assignments)}
     _execute(context, from_file, given, cores=cores, profile=profile, dry_run=dry_run, as_json=progress_json)
 
 

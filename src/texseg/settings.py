@@ -24,37 +24,49 @@ class Reading(Settings):
     """How image files are read."""
 
     bands: Annotated[tuple[PositiveInt, ...] | None, BeforeValidator(listed)] = Field(
-        None, min_length=1, description="The bands to use, counted from 1, as in `4,3,2`. All by default."
+        default=None,
+        min_length=1,
+        description="The bands to use, counted from 1, as in `4,3,2`. All by default.",
     )
-    pyramid_level: int = Field(0, ge=0, description="The level of a pyramid to read; 0 is full size.")
-    z: int | None = Field(None, ge=0, description="The plane of a Z stack, counted from 0.")
-    t: int | None = Field(None, ge=0, description="The time point of a series, counted from 0.")
+    pyramid_level: int = Field(default=0, ge=0, description="The level of a pyramid to read; 0 is full size.")
+    z: int | None = Field(default=None, ge=0, description="The plane of a Z stack, counted from 0.")
+    t: int | None = Field(default=None, ge=0, description="The time point of a series, counted from 0.")
     pixel_size: Annotated[tuple[PositiveFloat, ...] | None, BeforeValidator(listed)] = Field(
-        None,
+        default=None,
         min_length=1,
         max_length=2,
         description="A pixel's side, or its `width,height`, in `pixel_unit`. Overrides the file's.",
     )
-    pixel_unit: str = Field("µm", description="The unit of `pixel_size`: nm, µm (um), mm, cm, m or km.")
+    pixel_unit: str = Field(
+        default="µm", description="The unit of `pixel_size`: nm, µm (um), mm, cm, m or km."
+    )
 
 
 class Running(Settings):
     """How a method is executed."""
 
-    classes: int | None = Field(None, ge=2, le=64, description="The number of classes, with links alone.")
+    classes: int | None = Field(
+        default=None, ge=2, le=64, description="The number of classes, with links alone."
+    )
     memory: int = Field(
-        800, ge=100, description="Megabytes that one job may use for an image. A larger image is tiled."
+        default=800,
+        ge=100,
+        description="Megabytes that one job may use for an image. A larger image is tiled.",
     )
     tile: int | None = Field(
-        None, ge=128, description="Tile every image longer than this, at this side, whatever `memory` says."
+        default=None,
+        ge=128,
+        description="Tile every image longer than this, at this side, whatever `memory` says.",
     )
 
 
 class Writing(Settings):
     """Which files a run writes beside the labels."""
 
-    polygons: bool = Field(True, description="Write each image's regions as GeoJSON.")
-    probabilities: bool = Field(True, description="Write class probabilities, for the methods with labels.")
+    polygons: bool = Field(default=True, description="Write each image's regions as GeoJSON.")
+    probabilities: bool = Field(
+        default=True, description="Write class probabilities, for the methods with labels."
+    )
 
 
 GENERAL = (Reading, Running, Writing)

@@ -9,7 +9,7 @@ import numpy as np
 from texseg.declaration import Stage
 from texseg.engine.calibration import Calibration
 from texseg.engine.novelty import reference_blocks
-from texseg.engine.predictor import Predictor, finish, lesson_pixel_size, working_shape
+from texseg.engine.predictor import RESULTS, Predictor, finish, lesson_pixel_size, working_shape
 from texseg.engine.resampling import Enlarged, reduced_shape, resample, resample_marks
 from texseg.engine.tiling import learning_windows, taught_whole
 from texseg.errors import InputError
@@ -69,25 +69,28 @@ class Course:
         self.results: dict[str, StageResult] = {}
         self._stored = stored
         self._stages = {stage.name: stage for stage in recipe.method.stages}
-        self.class_ids = self._class_ids()
+        self._linked = any(len(example.marks.links) for example in examples)
+        self._ids = np.unique(np.concatenate([example.marks.label for example in examples]))
         self._pixel_size = lesson_pixel_size([example.raster.info for example in examples])
         self._working = [self._at_working_size(example) for example in examples]
         infos = [example.raster.info for example in self._working]
         self.windows = learning_windows(infos, [example.marks for example in self._working], recipe)
         self.windowed = not taught_whole(infos, recipe)
-        if any(len(example.marks.links) for example in examples) and (self.windowed or len(examples) > 1):
+        if self._linked and (self.windowed or len(examples) > 1):
             raise InputError("Links work on one image that fits in memory. Use clicks, or raise `memory`.")
 
-    def _class_ids(self) -> np.ndarray:
+    @cached_property
+    def class_ids(self) -> np.ndarray:
+        """The user's ids, rising. The first stage does without, so it can run before there are marks."""
         if not self.recipe.method.takes_labels:
             return np.empty(0, np.uint16)
-        if any(len(example.marks.links) for example in self.examples):
+        if self._linked:
             if self.recipe.running.classes is None:
                 raise InputError(
                     "Links do not say how many classes there are. Set `classes`, as in classes=3."
                 )
             return np.arange(1, self.recipe.running.classes + 1, dtype=np.uint16)
-        ids = np.unique(np.concatenate([example.marks.label for example in self.examples]))
+        ids = self._ids
         if len(ids) < 2:
             found = "only one class" if len(ids) else "no class"
             raise InputError(f"The labels hold {found}. Mark a few pixels in each of at least two classes.")
@@ -98,7 +101,7 @@ class Course:
     def _at_working_size(self, example: Example) -> Example:
         info, longest = example.raster.info, self.recipe.method.longest_side
         shape = reduced_shape(info.shape, longest) if longest else working_shape(info, self._pixel_size)
-        marks = replace(example.marks, label=self.class_ids.searchsorted(example.marks.label) + 1)
+        marks = replace(example.marks, label=self._ids.searchsorted(example.marks.label) + 1)
         return Example(resample(example.raster, shape), resample_marks(marks, info.shape, shape))
 
     @cached_property
@@ -124,10 +127,11 @@ class Course:
         earlier = names[: names.index(stage.name)]
         settings, code = self.recipe.stages[stage.name], stage.code
         learned: Arrays = {}
+        classes = len(self.class_ids) if earlier else 0
         with serial_libraries:
             views = self._views(earlier)
             if hasattr(code, "fit"):
-                lesson = Lesson(views, len(self.class_ids) if earlier else 0, self.portable, self.windowed)
+                lesson = Lesson(views, classes, self.portable, self.windowed)
                 learned = code.fit(lesson, _ByStage(earlier, lambda name: self.result(name).state), settings)
             state = _ByStage(
                 [*earlier, stage.name],
@@ -136,7 +140,7 @@ class Course:
             last = stage.name == names[-1]
             # A predictor computes the last stage's maps for itself, so only a single image needs them here.
             applied = hasattr(code, "apply") and (self.is_direct or not last)
-            maps = [code.apply(view, state, settings) if applied else {} for view in views]
+            maps: list[Arrays] = [code.apply(view, state, settings) if applied else {} for view in views]
             if last and applied:
                 maps = [finish(maps[0], views[0].valid, self.examples[0].marks, self.class_ids)]
         self.results[stage.name] = StageResult(learned, maps)
@@ -164,7 +168,7 @@ class Course:
     def outputs(self) -> dict[str, Plane]:
         """``labels`` at the image's size, with ``probabilities`` and ``confidence`` if there are marks."""
         last = self.result(self.recipe.method.stages[-1].name).maps[0]
-        planes = {name: last[name] for name in ("labels", "probabilities", "confidence") if name in last}
+        planes: Arrays = {name: last[name] for name in RESULTS if name in last}
         raster = self.examples[0].raster
         if planes["labels"].shape == raster.info.shape:
             return dict(planes)

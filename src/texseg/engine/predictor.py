@@ -16,6 +16,7 @@ from texseg.raster import METRES, ImageInfo, Raster
 from texseg.scene import Arrays, Marks, Reach, State, View, Window
 from texseg.settings import Recipe
 
+RESULTS = ("labels", "probabilities", "confidence")
 SAME_SIZE = 0.02  # pixel sizes this close, relatively, are not worth the blur of resampling
 LARGEST_RATIO = 16  # between pixel sizes; past it the textures that were learned are not in the image
 
@@ -67,7 +68,7 @@ def finish(maps: Arrays, valid: np.ndarray | None, marks: Marks, class_ids: np.n
         maps |= {"labels": labels, "confidence": first - second}
     if valid is not None and not valid.all():
         maps |= {
-            name: maps[name] * valid for name in ("labels", "probabilities", "confidence") if name in maps
+            name: maps[name] * valid for name in RESULTS if name in maps
         }
     return maps
 
@@ -116,7 +117,7 @@ class Predictor:
         with serial_libraries:
             if valid is not None and not valid[inner].any():
                 probabilities = np.zeros((len(self.class_ids), *window.shape), np.uint8)
-                maps = {"labels": np.zeros(window.shape, np.uint16), "probabilities": probabilities}
+                maps: Arrays = {"labels": np.zeros(window.shape, np.uint16), "probabilities": probabilities}
             else:
                 numbered = replace(marks, label=self.class_ids.searchsorted(marks.label) + 1)
                 own = resample_marks(numbered, shape, new_shape).within(padded)

@@ -126,7 +126,7 @@ class Store:
             raise DamagedStoreError(self.path) from None
         if values.dtype.kind == "T":
             return np.array(values.tolist(), str).reshape(values.shape)
-        return np.require(values, requirements="CW")  # as computed, so that kernels keep one signature
+        return np.require(values, requirements=["C", "W"])  # as computed, so that kernels keep one signature
 
     def section(self, name: str) -> "Arrays":
         import numpy as np

@@ -101,6 +101,7 @@ class Bridge:
                 session.force(None if asked.forceall else {str(rule) for rule in asked.forcerun})
             if self._executing and self._workflow.is_main_process:
                 session.begin()
+                self._workflow.iocache.clear()  # it may have seen what has just been removed
             session.jobs  # noqa: B018  Plans here, where bad input is reported.
         return session
 

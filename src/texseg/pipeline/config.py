@@ -13,18 +13,30 @@ from texseg.settings import listed, setting_names
 
 
 class RunConfig(Settings):
-    images: Path | None = Field(None, description="A file, a folder or a sample sheet. The example if unset.")
-    labels: Path | None = Field(None, description="A label file, or a folder of them named as the images.")
-    truth: Path | None = Field(None, description="True label images or BSDS `.mat` files, to score against.")
-    mask: Path | None = Field(None, description="A mask, or a folder of them; nonzero where pixels count.")
-    method: Annotated[tuple[str, ...], BeforeValidator(listed)] = Field(
-        (), description="One or more. `guided` with labels and `hierarchy` without, if unset."
+    images: Path | None = Field(
+        default=None, description="A file, a folder or a sample sheet. The example if unset."
     )
-    pool: bool = Field(False, description="Teach one model on the images with labels, and apply it to all.")
-    model: Path | None = Field(None, description="A saved model to apply.")
-    out: Path = Field(Path("results"), description="The folder that takes everything the run writes.")
-    settings: dict[str, Any] = Field({}, description="Values of the settings, by name.")
-    study: dict[str, Any] | None = Field(None, description="Set by `texseg study`, to run an experiment.")
+    labels: Path | None = Field(
+        default=None, description="A label file, or a folder of them named as the images."
+    )
+    truth: Path | None = Field(
+        default=None, description="True label images or BSDS `.mat` files, to score against."
+    )
+    mask: Path | None = Field(
+        default=None, description="A mask, or a folder of them; nonzero where pixels count."
+    )
+    method: Annotated[tuple[str, ...], BeforeValidator(listed)] = Field(
+        default=(), description="One or more. `guided` with labels and `hierarchy` without, if unset."
+    )
+    pool: bool = Field(
+        default=False, description="Teach one model on the images with labels, and apply it to all."
+    )
+    model: Path | None = Field(default=None, description="A saved model to apply.")
+    out: Path = Field(default=Path("results"), description="The folder that takes everything the run writes.")
+    settings: dict[str, Any] = Field(default={}, description="Values of the settings, by name.")
+    study: dict[str, Any] | None = Field(
+        default=None, description="Set by `texseg study`, to run an experiment."
+    )
 
     def absolute(self) -> "RunConfig":
         paths = {name: value.expanduser().absolute() for name, value in self if isinstance(value, Path)}

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from texseg.io.classes import ClassTable
 from texseg.io.tables import table_text
 from texseg.methods import all_methods
 from texseg.pipeline.config import RunConfig
@@ -15,8 +16,8 @@ CLICKS = {  # x and y
         "gravel": [(250, 180), (190, 250), (300, 240), (240, 320), (320, 310)],
     },
     "tissue": {
-        "glands": [(60, 60), (210, 130), (110, 230), (330, 60), (40, 330)],
-        "stroma": [(450, 210), (390, 300), (470, 460), (250, 440), (330, 380)],
+        "glands": [(60, 80), (210, 130), (390, 90), (90, 380), (330, 390)],
+        "stroma": [(485, 120), (270, 260), (200, 400), (460, 440), (430, 330)],
     },
 }
 
@@ -26,11 +27,13 @@ def _write(out: Path) -> None:
     from PIL import Image
     from skimage import data
 
+    table = ClassTable.read(out / "classes.csv")  # the truth needs the ids that the run will give
+    table.add(name for classes in CLICKS.values() for name in classes)
+    brick, grass, gravel = map(table.id_of, CLICKS["mosaic"])
     y, x = np.mgrid[:512, :512]
-    truth = np.where(x < 235 + 45 * np.sin(y / 75), 1, 3).astype(np.uint8)
-    truth[np.hypot(y - 256, x - 256) < 128 + 14 * np.sin(5 * np.arctan2(y - 256, x - 256))] = 4
-    # Names take ids in sorted order, which puts the tissue's glands at 2.
-    mosaic = np.select([truth == 1, truth == 3], [data.brick(), data.grass()], data.gravel())
+    truth = np.where(x < 235 + 45 * np.sin(y / 75), brick, grass).astype(np.uint16)
+    truth[np.hypot(y - 256, x - 256) < 128 + 14 * np.sin(5 * np.arctan2(y - 256, x - 256))] = gravel
+    mosaic = np.select([truth == brick, truth == grass], [data.brick(), data.grass()], data.gravel())
     pictures = {"images/mosaic": mosaic, "images/tissue": data.immunohistochemistry(), "truth/mosaic": truth}
     with Ledger(out, FOLDER).publishing() as files:
         for name, picture in pictures.items():

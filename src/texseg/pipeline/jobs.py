@@ -70,13 +70,13 @@ class Job:
 class Plan:
     """The jobs of a run, each after those that it needs, and what is done once they have run.
 
-    ``conclude(stores, failures)`` gets the attributes of every whole store, by output. It returns the text
-    of the run's tables and pages, by file name.
+    ``conclude(stores, failures)`` gets the attributes of every whole store, by output. It returns the
+    content of the run's tables and pages, by file name.
     """
 
     jobs: list[Job]
     failures: list[Failure]  # found while planning
-    conclude: Callable[[Mapping[str, dict[str, Any]], list[Failure]], Mapping[str, str]]
+    conclude: Callable[[Mapping[str, dict[str, Any]], list[Failure]], Mapping[str, str | bytes]]
     tables: tuple[str, ...]  # names that ``conclude`` will return, checked to be free before any work
     key: Any = None  # whatever else decides those files
     prepare: Callable[[], None] = lambda: None  # called before the first job of a real run

@@ -97,7 +97,7 @@ def _snakemake(arguments: list[str], out: Path) -> tuple[object, str]:
     gc.freeze()
     gc.enable()
     # Snakemake copies the workflow's files into the user's cache folder unless it is told another.
-    Workflow.source_cache_path = out / ".snakemake" / "source-cache"  # type: ignore[assignment, method-assign]
+    Workflow.source_cache_path = out / ".snakemake" / "source-cache"
     folder, log = Path.cwd(), io.StringIO()
     try:
         with redirect_stderr(log):

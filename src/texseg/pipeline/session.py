@@ -101,6 +101,7 @@ class Session:
             for name in self.plan.tables:
                 tables.check(name)
             (self.out / RECEIPT).unlink(missing_ok=True)
+            tables.withdraw(keep=False)  # they are stale, and their absence is what makes Snakemake run
             self._sweep()
         self.plan.prepare()
         self._survey.save()
@@ -120,7 +121,8 @@ class Session:
     @cached_property
     def failures(self) -> list[Failure]:
         """Once the jobs have run, one for each cause. Jobs that only waited for a failed one add nothing."""
-        failures, failed = list(self.plan.failures), set()
+        failures = list(self.plan.failures)
+        failed: set[str] = set()
         for job in self.pending:
             if (attributes := finished(self.out, job)) is not None:
                 self.stores[job.output] = attributes
@@ -150,7 +152,8 @@ class Session:
         texts = self.plan.conclude(self.stores, failures)
         with self._tables.publishing() as files:
             for name, text in texts.items():
-                files.path(name).write_text(text, "utf-8", "backslashreplace", newline="")
+                encoded = text.encode("utf-8", "backslashreplace") if isinstance(text, str) else text
+                files.path(name).write_bytes(encoded)
         if not failures:
             receipt = {"key": self._key, "published": files.stamps()}
             write_text(self.out / RECEIPT, json.dumps(receipt))

@@ -71,7 +71,7 @@ def survey_source(entry: Entry, reading: Reading, table: ClassTable | None, surv
     pixels_key = [survey.digest(entry.image), survey.digest(entry.mask)]
     depends_on = ["info", pixels_key, reading.model_dump(), survey.code("texseg.io.images")]
     fields = survey.remember(depends_on, lambda: asdict(open_raster(files, reading).info))
-    info = ImageInfo(**{name: tuple(own) if isinstance(own, list) else own for name, own in fields.items()})
+    info = ImageInfo(**fields | {name: tuple(own) for name, own in fields.items() if isinstance(own, list)})
     ids = [table.id_of(key) for key in label_classes(labels, survey)] if table and labels else []
     entries = table.entries if table else {}
     files["classes"] = [[class_id, *entries[class_id]] for class_id in sorted(set(ids))]

@@ -18,7 +18,7 @@ from texseg.pipeline.jobs import Job
 from texseg.pipeline.ledger import Ledger
 from texseg.pipeline.tasks.results import Result, open_result
 from texseg.pipeline.tasks.teach import check_files
-from texseg.scene import Window
+from texseg.scene import Arrays, Window
 
 OVERLAY_SIDE = 2048  # longer images get a reduced overlay
 THUMBNAIL_SIDE = 320
@@ -28,14 +28,14 @@ SCANNED_SIDE = 2048  # of the windows in which a result is counted
 class _Scan(NamedTuple):
     counts: np.ndarray  # pixels, by id
     confidence_sum: int
-    reduced: dict[str, np.ndarray]  # labels, and confidence if there is one, at the overlay's size
+    reduced: Arrays  # labels, and confidence if there is one, at the overlay's size
 
 
 def _scan(result: Result, shape: tuple[int, int]) -> _Scan:
     planes = {name: result.planes[name] for name in ("labels", "confidence") if name in result.planes}
     full = result.example.raster.info.shape
     rows, columns = (nearest(np.arange(shape[axis]), shape[axis], full[axis]) for axis in (0, 1))
-    reduced = {name: np.zeros(shape, plane.dtype) for name, plane in planes.items()}
+    reduced: Arrays = {name: np.zeros(shape, plane.dtype) for name, plane in planes.items()}
     counts, confidence = np.zeros(1 << 16, np.int64), 0
     for window in Window.whole(full).tiles(SCANNED_SIDE):
         down, across = slice(*rows.searchsorted(window[::2])), slice(*columns.searchsorted(window[1::2]))
@@ -61,6 +61,7 @@ def _outcome(job: Job, result: Result, scan: _Scan, ids: list[int]) -> Outcome:
     info, selection = result.example.raster.info, result.selection
     pixels = {class_id: int(scan.counts[class_id]) for class_id in ids}
     outcome = Outcome(job.image, job.method, info.shape, pixels, info.pixel_area, info.unit)
+    outcome.downsample = info.downsample
     if (confidence := scan.reduced.get("confidence")) is not None:
         outcome.confidence = scan.confidence_sum / 255 / max(1, sum(pixels.values()))
         outcome.unfamiliar = result.unfamiliar

@@ -40,6 +40,8 @@ def open_course(method: str, arguments: dict[str, Any], out: Path) -> Course:
                 portable=arguments["portable"],
                 stored=lambda name: _load(out / stores[name]),
             )
+            if files[0]["labels"]:
+                course.class_ids  # noqa: B018  Labels that cannot teach are refused before any work.
         except InputError as error:
             if len(files) > 1 or not files[0]["labels"]:
                 raise
