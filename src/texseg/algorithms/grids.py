@@ -29,6 +29,13 @@ def cell_means(plane: np.ndarray, stride: int) -> np.ndarray:
     return plane
 
 
+def valid_cells(valid: np.ndarray, stride: int) -> np.ndarray:
+    """The cells that hold a valid pixel of (y, x)."""
+    if valid.all():
+        return np.ones((-(-valid.shape[0] // stride), -(-valid.shape[1] // stride)), bool)
+    return cell_means(valid.astype(np.float32), stride) > 0
+
+
 def enlarge(plane: np.ndarray, stride: int, shape: tuple[int, ...]) -> np.ndarray:
     """Cells (y, x) interpolated linearly to the pixels of ``shape``."""
     if stride > 1:
@@ -81,3 +88,12 @@ def sample_at(maps: np.ndarray, stride: int, y: np.ndarray, x: np.ndarray) -> np
     upper = maps[top, left] * (1 - across) + maps[top, right] * across
     lower = maps[bottom, left] * (1 - across) + maps[bottom, right] * across
     return upper * (1 - down) + lower * down
+
+
+def winners(scores: np.ndarray) -> np.ndarray:
+    """``scores.argmax(axis=0)`` in the smallest unsigned type; several times faster on planes."""
+    best, labels = scores[0].copy(), np.zeros(scores.shape[1:], np.min_scalar_type(len(scores)))
+    for label, plane in enumerate(scores[1:], 1):
+        np.maximum(labels, (plane > best) * labels.dtype.type(label), out=labels)
+        np.maximum(best, plane, out=best)
+    return labels

@@ -23,8 +23,8 @@ def _gather(
     channels = len(padded)
     inputs = np.empty((len(y), 25 + 9 * (channels - 1) + len(context) + 1), np.float32)
     for i in range(len(y)):
-        row, column, out = np.uint64(y[i]), np.uint64(x[i]), inputs[i]
-        cell_y, cell_x = row >> np.uint64(1), column >> np.uint64(1)
+        cell_y, cell_x, out = np.uint64(y[i]), np.uint64(x[i]), inputs[i]  # unsigned: no wrap-around test
+        row, column = cell_y + cell_y, cell_x + cell_x
         mean, gain = means[0, cell_y, cell_x], gains[0, cell_y, cell_x]
         for dy in range(5):
             for dx in range(5):
@@ -44,7 +44,7 @@ def _gather(
 
 
 class Patches:
-    """Prepared once from planes (channel, y, x), and then read at any pixels."""
+    """Prepared once from planes (channel, y, x), and then read at any cells."""
 
     def __init__(self, planes: np.ndarray) -> None:
         detailed = planes[:DETAILED_CHANNELS]
@@ -79,7 +79,7 @@ class Patches:
         return np.log(np.stack(differences) + np.float32(0.1))
 
     def at(self, y: np.ndarray, x: np.ndarray) -> np.ndarray:
-        """Inputs (pixel, input) for `train_network`."""
+        """Inputs (cell, input) for `train_network`, around the first pixels of cells of 2 x 2."""
         return _gather(
             self._padded, self._means, self._gains, self._context, y.astype(np.int32), x.astype(np.int32)
         )

@@ -1,108 +1,151 @@
-"""From coarse class scores to exact boundaries: a network learns from the scores, and a Potts model decides."""
+"""From coarse class probabilities to exact boundaries.
+
+A small network learns each class's fine texture from the coarse result itself, and a Potts model joins what
+the two say. All of it works on cells of 2 x 2 pixels.
+"""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from texseg.algorithms.grids import blur, cell_means, enlarge
+from texseg.algorithms.grids import blur, cell_means, enlarge, valid_cells, winners
 from texseg.algorithms.network import network_probabilities, softmax, train_network
 from texseg.algorithms.patches import Patches
-from texseg.algorithms.potts import NEIGHBOURS, potts_beliefs, squared_steps
+from texseg.algorithms.smoothing import boundary_weights, colour_steps, smooth_regions, thickness
 from texseg.parallel import row_bands, thread_map
-from texseg.scene import Arrays, Marks
+from texseg.scene import Arrays
 
-TRAINING_PIXELS = 24_000
-STEPS = 500
-MARGIN = 64
-
-
-def winners(scores: np.ndarray) -> np.ndarray:
-    """``scores.argmax(axis=0)`` as uint8 or, past 255 classes, uint16; several times faster on planes."""
-    best, labels = scores[0].copy(), np.zeros(scores.shape[1:], np.min_scalar_type(len(scores)))
-    for label, plane in enumerate(scores[1:], 1):
-        np.maximum(labels, (plane > best) * labels.dtype.type(label), out=labels)
-        np.maximum(best, plane, out=best)
-    return labels
+TRAINING_PIXELS = 12_000
+STEPS = 300
+DOUBT_SIGMA = 2.0  # cells; uncalibrated scores are taken as certain but for a blur of their boundaries
+COARSE_SAY = 0.5  # against the network's 1
+PROBABILITY_FLOOR = 0.02  # added before a logarithm, so that no cell is beyond persuasion
+MARK_COST = 400.0  # nats for denying a mark: more than its boundary costs, even in a block
+OUTLINE_SIGMA = 0.8  # cells; rounds off the staircase of a boundary
+MARGIN = 32  # pixels
 
 
-def _coarse_labels(scores: np.ndarray, stride: int, shape: tuple[int, ...]) -> np.ndarray:
+def cell_probabilities(
+    scores: np.ndarray, stride: int, shape: tuple[int, ...], logits: bool = False
+) -> np.ndarray:
+    """Probabilities (class, y, x) of the 2 x 2 cells of an image of ``shape``, from ``scores`` at ``stride``.
+
+    Unless the scores are ``logits``, only which of them is largest counts.
+    """
     if stride % 2:
-        return winners(np.stack([cell_means(enlarge(plane, stride, shape), 2) for plane in scores]))
-    halved = -(-shape[0] // 2), -(-shape[1] // 2)
-    return winners(np.stack([enlarge(plane, stride // 2, halved) for plane in scores]))
+        scores = np.stack([cell_means(enlarge(plane, stride, shape), 2) for plane in scores])
+    else:
+        scores = np.stack(
+            [enlarge(plane, stride // 2, (-(-shape[0] // 2), -(-shape[1] // 2))) for plane in scores]
+        )
+    if logits:
+        return softmax(scores)
+    labels = winners(scores)
+    regions = [(labels == label).astype(np.float32) for label in range(len(scores))]
+    return np.stack([0.1 * region + 0.9 * blur(region, DOUBT_SIGMA) for region in regions])
+
+
+def _training_set(
+    images: Sequence[np.ndarray], coarse: Sequence[np.ndarray], valid: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Inputs and classes of as many pixels for each class, mostly where it is sure; and the typical contrast."""
+
+    def sureness(index: int) -> np.ndarray:
+        return np.square(np.square(coarse[index] * valid[index])).reshape(len(coarse[index]), -1)
+
+    mass = np.array([sureness(index).sum(axis=1) for index in range(len(images))])
+    quotas = np.ceil(mass / (mass.sum(axis=0) + 1e-30) * TRAINING_PIXELS / mass.shape[1]).astype(int)
+
+    def draw(index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        random, patches = np.random.default_rng(index), Patches(images[index])
+        cells = [
+            np.searchsorted(running, (np.arange(quota) + random.random(quota)) / max(quota, 1) * running[-1])
+            for running, quota in zip(sureness(index).cumsum(axis=1, dtype=float), quotas[index], strict=True)
+        ]
+        y, x = np.divmod(np.concatenate(cells), valid[index].shape[1])
+        steps = colour_steps(patches.halved)[::2, valid[index]]
+        steps = steps[np.isfinite(steps)]
+        return (
+            patches.at(y, x),
+            np.repeat(np.arange(len(cells)), quotas[index]),
+            np.array([steps.sum(), len(steps)]),
+        )
+
+    inputs, labels, steps = zip(*thread_map(draw, range(len(images))), strict=True)
+    total, count = np.sum(steps, axis=0)
+    return np.concatenate(inputs), np.concatenate(labels), 1.3 * total / max(count, 1) + 1e-3
 
 
 def fit_refiner(
-    planes: Sequence[np.ndarray], scores: Sequence[np.ndarray], stride: int, valid: Sequence[np.ndarray]
+    images: Sequence[np.ndarray], coarse: Sequence[np.ndarray], valid: Sequence[np.ndarray]
 ) -> Arrays:
-    """Learn each class's fine texture from the inner parts of its coarse regions, in one image or several."""
-    random, classes = np.random.default_rng(0), len(scores[0])
-    inputs, targets, contrasts = [], [], []
-    for own, coarse, usable in zip(planes, scores, valid, strict=True):
-        patches, labels = Patches(own), _coarse_labels(coarse, stride, usable.shape)
-        steps = squared_steps(patches.halved)
-        contrasts.append(steps[np.isfinite(steps)].sum() / steps.size)
-        for label in range(classes):
-            region = ((labels == label) & usable[::2, ::2]).view(np.uint8)
-            depth = cv2.distanceTransform(region, cv2.DIST_L2, 3)
-            cells = np.flatnonzero(depth > min(2.5, depth.max() / 2))
-            if len(cells):
-                y, x = np.divmod(
-                    random.choice(cells, TRAINING_PIXELS // classes // len(planes) + 1), labels.shape[1]
-                )
-                y, x = (
-                    np.minimum(2 * at + random.integers(0, 2, len(at)), size - 1)
-                    for at, size in zip((y, x), usable.shape, strict=True)
-                )
-                inputs.append(patches.at(y, x))
-                targets.append(np.full(len(y), label))
-    order = random.permutation(sum(map(len, targets)))
-    first, second = train_network(
-        np.concatenate(inputs)[order], np.eye(classes)[np.concatenate(targets)[order]], STEPS
-    )
-    return {"first_layer": first, "second_layer": second, "contrast": np.array(np.mean(contrasts) + 1e-6)}
+    """Learn from the planes (channel, y, x) of ``images``, their `cell_probabilities` and their valid cells."""
+    classes = len(coarse[0])
+    inputs, labels, contrast = _training_set(images, coarse, valid)
+    order = np.random.default_rng(0).permutation(len(labels))
+    first, second = train_network(inputs[order], np.eye(classes, dtype=np.float32)[labels[order]], STEPS)
+    return {
+        "first_layer": first,
+        "second_layer": second,
+        "contrast": np.array(contrast),
+        "thickness": np.array(thickness([winners(own) for own in coarse], list(valid), classes)),
+    }
 
 
-def apply_refiner(
-    refiner: Arrays, planes: np.ndarray, scores: np.ndarray, stride: int, marks: Marks, smoothing: float = 1.0
+def _costs(refiner: Arrays, patches: Patches, coarse: np.ndarray) -> np.ndarray:
+    cost, floor = np.empty_like(coarse), np.float32(PROBABILITY_FLOOR)
+    sigma = min(0.15 * float(refiner["thickness"]), 3)  # near a boundary, the network knows better
+
+    def coarse_cost(label: int) -> None:
+        cost[label] = -COARSE_SAY * np.log(blur(coarse[label], sigma) + floor)
+
+    def network_cost(band: tuple[int, int]) -> None:
+        y, x = np.mgrid[band[0] : band[1], : cost.shape[2]].reshape(2, -1)
+        fine = network_probabilities(patches.at(y, x), refiner["first_layer"], refiner["second_layer"])
+        cost[:, band[0] : band[1]] -= np.log(fine + floor).reshape(len(cost), -1, cost.shape[2])
+
+    thread_map(coarse_cost, range(len(cost)))
+    thread_map(network_cost, row_bands(cost.shape[1], max(1, 2048 // cost.shape[2])))
+    return cost
+
+
+def decide_cells(
+    refiner: Arrays, planes: np.ndarray, coarse: np.ndarray, marked: np.ndarray | None, smoothing: float
+) -> np.ndarray:
+    """The class of each cell, from 0. ``marked`` holds a cell's known class from 1, or 0."""
+    patches = Patches(planes)
+    cost = _costs(refiner, patches, coarse)
+    if marked is not None:
+        y, x = np.nonzero(marked)
+        cost[:, y, x] = MARK_COST * (np.arange(1, len(cost) + 1)[:, None] != marked[y, x])
+    weights = boundary_weights(patches.halved, float(refiner["contrast"]))
+    return smooth_regions(cost, weights, float(refiner["thickness"]), smoothing)
+
+
+def pixel_classes(
+    decided: np.ndarray, coarse: np.ndarray, stride: int, shape: tuple[int, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Labels (y, x; uint16 from 1) and probabilities (class, y, x; uint8)."""
-    shape = planes.shape[1:]
-    patches, labels = Patches(planes), _coarse_labels(scores, stride, shape)
+    """Labels (y, x; uint16 from 1) and probabilities (class, y, x; uint8) from cells of ``stride`` pixels.
 
-    def band_cost(band: tuple[int, int]) -> np.ndarray:
-        y, x = 2 * np.mgrid[band[0] : band[1], : labels.shape[1]].reshape(2, -1)
-        odds = 1.0
-        for shift in (0, 1):
-            inputs = patches.at(np.minimum(y + shift, shape[0] - 1), np.minimum(x + shift, shape[1] - 1))
-            odds = odds * (
-                network_probabilities(inputs, refiner["first_layer"], refiner["second_layer"]) + 0.02
-            )
-        return -0.5 * np.log(odds).reshape(len(scores), -1, labels.shape[1])
+    The decided class leads every other, but only just where it overrules the ``coarse`` probabilities.
+    """
+    chosen = decided == np.arange(len(coarse), dtype=decided.dtype)[:, None, None]
+    odds = coarse + chosen * (1.5 * coarse.max(axis=0))
+    odds *= 255 / odds.sum(axis=0)
+    probabilities = np.empty((len(odds), *shape), np.uint8)
 
-    cost = np.concatenate(thread_map(band_cost, row_bands(len(labels), 8)), axis=1)
-    for label, plane in enumerate(cost):
-        near = enlarge(blur(cell_means((labels == label).astype(np.float32), 4), 1.7), 4, labels.shape)
-        plane -= 0.2 * np.log(0.02 + near)
-    cost[:, marks.y // 2, marks.x // 2] = 1000 * (np.arange(1, len(cost) + 1)[:, None] != marks.label)
-    steps = squared_steps(patches.halved)
-    lengths = np.hypot(*np.array(NEIGHBOURS, np.float32).T)[:, None, None]
-    weights = (
-        (0.3 + 0.7 * np.exp(steps * np.float32(-0.5 / refiner["contrast"])))
-        * np.isfinite(steps)
-        * (3 * smoothing / lengths)
-    )
-    decided = winners(-potts_beliefs(cost, weights))
-    soft = np.stack(
-        [enlarge(blur((decided == label) * np.float32(255), 0.8), 2, shape) for label in range(len(cost))]
-    )
-    return winners(soft).astype(np.uint16) + 1, np.rint(soft).astype(np.uint8)
+    def interpolate(label: int) -> None:
+        probabilities[label] = enlarge(cv2.convertScaleAbs(blur(odds[label], OUTLINE_SIGMA)), stride, shape)
+
+    thread_map(interpolate, range(len(odds)))
+    return winners(probabilities).astype(np.uint16) + 1, probabilities
 
 
 def refine_regions(
     planes: np.ndarray, scores: np.ndarray, stride: int, valid: np.ndarray, smoothing: float = 1.0
 ) -> np.ndarray:
     """Labels (y, x; uint16 from 1) of the image ``planes`` from its coarse ``scores`` (class, cell_y, cell_x)."""
-    refiner = fit_refiner([planes], [scores], stride, [valid])
-    return apply_refiner(refiner, planes, scores, stride, Marks(), smoothing)[0]
+    coarse = cell_probabilities(scores, stride, valid.shape)
+    refiner = fit_refiner([planes], [coarse], [valid_cells(valid, 2)])
+    return pixel_classes(decide_cells(refiner, planes, coarse, None, smoothing), coarse, 2, valid.shape)[0]

@@ -1,5 +1,8 @@
 """Colour and texture statistics of the cells of an image."""
 
+from collections.abc import Callable
+from functools import partial
+
 import cv2
 import numpy as np
 from numba import njit
@@ -18,13 +21,12 @@ PATTERNS = 59  # the 58 rings of eight bits with at most two changes, and all ot
 CHROMA_WEIGHT = 2  # hue tells materials apart better than lightness, which shading changes
 ENERGY_FLOOR = 0.05  # added before the logarithm; well below one grey level
 SHARE_FLOOR = 0.002  # added before the square root
-MARGIN = 32  # pixels that a feature looks around
 
 
-def _pattern_table() -> np.ndarray:
-    codes = np.arange(256)
-    uniform = np.bitwise_count(codes ^ (codes >> 1 | (codes & 1) << 7)) <= 2
-    return np.where(uniform, np.cumsum(uniform) - 1, PATTERNS - 1).astype(np.uint8)
+_RINGS = np.arange(256)
+_UNIFORM = np.bitwise_count(_RINGS ^ (_RINGS >> 1 | (_RINGS & 1) << 7)) <= 2
+_PATTERN_OF_RING = np.where(_UNIFORM, np.cumsum(_UNIFORM) - 1, PATTERNS - 1).astype(np.uint8)
+_BRIGHTER_NEIGHBOURS = np.append(np.bitwise_count(_RINGS[_UNIFORM]), 9)  # by pattern; 9 stands for the others
 
 
 def local_patterns(lightness: np.ndarray, radius: int) -> np.ndarray:
@@ -35,7 +37,7 @@ def local_patterns(lightness: np.ndarray, radius: int) -> np.ndarray:
     for y, x in ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)):
         codes += codes
         codes += (padded[y * radius :, x * radius :][:height, :width] >= lightness).view(np.uint8)
-    return cv2.LUT(codes, _pattern_table())
+    return cv2.LUT(codes, _PATTERN_OF_RING)
 
 
 @njit(cache=True, nogil=True)
@@ -141,9 +143,13 @@ def _contrasts(plane: np.ndarray) -> list[np.ndarray]:
     ]
 
 
+def channel_names(channels: int) -> list[str]:
+    return ["L", "a", "b"] if channels == 3 else ["L", *(f"c{index}" for index in range(1, channels))]
+
+
 def feature_names(channels: int, colours: int) -> list[str]:
     """The names of `describe`'s features. The first word is the family."""
-    names = ["L", "a", "b"] if channels == 3 else ["L", *(f"c{index}" for index in range(1, channels))]
+    names = channel_names(channels)
     angles = range(0, 180, 180 // ORIENTATIONS)
     return [
         *(f"mean {name}" for name in names),
@@ -154,14 +160,41 @@ def feature_names(channels: int, colours: int) -> list[str]:
     ]
 
 
+def families(planes: np.ndarray, palette: np.ndarray) -> list[Callable[[], np.ndarray]]:
+    """The parts of `describe`, as jobs for threads."""
+    padded = np.stack([pad_to(plane, STRIDE) for plane in planes])
+
+    def gabor(wavelength: float) -> np.ndarray:
+        return _energies(gabor_magnitudes(padded[0], wavelength))
+
+    def patterns(radius: int) -> np.ndarray:
+        return _histograms(local_patterns(padded[0], radius), PATTERNS)
+
+    return [
+        lambda: _pooled(np.stack([cell_means(plane, CELL) for plane in padded], axis=-1)),
+        lambda: _histograms(_nearest_colours(padded, palette), len(palette)),
+        lambda: _energies([contrast for plane in padded for contrast in _contrasts(plane)]),
+        *(partial(gabor, wavelength) for wavelength in WAVELENGTHS),
+        *(partial(patterns, radius) for radius in PATTERN_RADII),
+    ]
+
+
 def describe(planes: np.ndarray, palette: np.ndarray) -> np.ndarray:
     """Features (cell_y, cell_x, feature) at `STRIDE` of the ``planes`` (channel, y, x) of `lab_planes`."""
-    planes = np.stack([pad_to(plane, STRIDE) for plane in planes])
-    families = [
-        lambda: _pooled(np.stack([cell_means(plane, CELL) for plane in planes], axis=-1)),
-        lambda: _histograms(_nearest_colours(planes, palette), len(palette)),
-        lambda: _energies([contrast for plane in planes for contrast in _contrasts(plane)]),
-        *(lambda w=w: _energies(gabor_magnitudes(planes[0], w)) for w in WAVELENGTHS),
-        *(lambda r=r: _histograms(local_patterns(planes[0], r), PATTERNS) for r in PATTERN_RADII),
-    ]
-    return np.concatenate(thread_map(lambda family: family(), families), axis=-1)
+    return np.concatenate(thread_map(lambda job: job(), families(planes, palette)), axis=-1)
+
+
+def without_direction(features: np.ndarray) -> np.ndarray:
+    """`describe`'s features made blind to rotation, for classes whose texture turns, like glands and roads.
+
+    The orientations of a wavelength give way to their mean and spread, and turned patterns share a bin.
+    """
+    patterns_from = features.shape[2] - len(PATTERN_RADII) * PATTERNS
+    gabor_from = patterns_from - len(WAVELENGTHS) * ORIENTATIONS
+    gabor = features[..., gabor_from:patterns_from]
+    averaging = np.eye(len(WAVELENGTHS), dtype=np.float32).repeat(ORIENTATIONS, axis=0)
+    mean = gabor @ averaging / ORIENTATIONS
+    spread = np.sqrt(np.square(gabor - mean @ averaging.T) @ averaging / ORIENTATIONS)
+    merging = np.kron(np.eye(len(PATTERN_RADII)), np.eye(10)[_BRIGHTER_NEIGHBOURS]).astype(np.float32)
+    patterns = np.sqrt(np.square(features[..., patterns_from:]) @ merging)
+    return np.concatenate([features[..., :gabor_from], mean, spread, patterns], axis=2)

@@ -1,20 +1,39 @@
-"""Class scores of every cell."""
+"""The class logits of every cell."""
 
 import numpy as np
 
-from texseg.algorithms.texture_bank import STRIDE
+from texseg.algorithms.details import STRIDE
+from texseg.algorithms.embedding import coordinates
+from texseg.algorithms.experts import kernel
 from texseg.declaration import Settings
+from texseg.parallel import row_bands, thread_map
 from texseg.scene import Arrays, State, View
-from texseg.stages.guided.cluster import kernel
 
 DIMS = {"scores": ("class", "cell_y", "cell_x")}
 
+PIECE = 2048  # cells whose kernel stays in the cache
+
 
 def apply(view: View, state: State, settings: Settings) -> Arrays:
-    embedding = view.maps["select"]["embedding"]
-    place = (np.indices(embedding.shape[:2]).reshape(2, -1).T + 0.5) * STRIDE + view.window[:2]
-    scores = kernel(state["cluster"], embedding.reshape(len(place), -1), place) @ state["cluster"]["weights"]
+    """Beside ``scores`` and ``stride``, ``reduction`` tells `refine` the working size, and that these are logits."""
+    mixture, model, reduction = state["select"], state["cluster"], state["features"]["reduction"]
+    planes = coordinates(view.maps["select"]["texture"], view.maps["features"]["details"])
+    points, stride = planes.reshape(len(planes), -1), STRIDE * int(reduction)
+    corner = np.array(view.window[:2])[:, None] + (stride - 1) / 2
+    places = (stride * np.indices(planes.shape[1:]).reshape(2, -1) + corner).astype(np.float32)
+
+    def logits(piece: tuple[int, int]) -> np.ndarray:
+        own = slice(*piece)
+        return model["weights"] @ kernel(
+            mixture, model["anchors"], model["places"], points[:, own], places[:, own]
+        )
+
+    scores = (
+        np.concatenate(thread_map(logits, row_bands(points.shape[1], PIECE)), axis=1)
+        + model["offsets"][:, None]
+    )
     return {
-        "scores": np.ascontiguousarray(scores.T, np.float32).reshape(-1, *embedding.shape[:2]),
-        "stride": np.array(STRIDE),
+        "scores": scores.reshape(-1, *planes.shape[1:]),
+        "stride": np.array(stride),
+        "reduction": reduction,
     }

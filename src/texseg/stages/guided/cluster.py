@@ -1,32 +1,30 @@
-"""Kernel ridge regression from the marks."""
+"""Kernel ridge regression from the marks, calibrated to probabilities on the sample."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
+from texseg.algorithms.experts import kernel
+from texseg.algorithms.kernel_ridge import calibrate, fit_ridge
 from texseg.declaration import Settings
 from texseg.scene import Arrays, Lesson, State
+from texseg.stages.guided.select import sampled
 
 DIMS = {
-    "anchors": ("prototype", "mixture"),
-    "place": ("prototype", "axis"),
-    "weights": ("prototype", "class"),
+    "anchors": ("coordinate", "anchor"),
+    "places": ("axis", "anchor"),
+    "weights": ("class", "anchor"),
+    "offsets": ("class",),
 }
 
 
-def kernel(own: Arrays, points: np.ndarray, place: np.ndarray) -> np.ndarray:
-    near = 0.5 + 0.5 * np.exp(-cdist(place, own["place"]) * own["decay"])
-    return np.exp(-cdist(points, own["anchors"]) / own["length"]) * near
-
-
 def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
-    sample, select = state["sample"], state["select"]
-    embedding = lesson.views[0].maps["select"]["embedding"]
-    own = {
-        "anchors": (sample["values"] - select["centre"]) @ select["projection"],
-        "place": sample["place"],
-        "length": np.sqrt(embedding.var(axis=(0, 1)).sum() + 1e-6),
-        "decay": np.array(0 if lesson.portable else 2 / np.sqrt(np.prod(lesson.views[0].image_shape))),
+    labels, anchor = state["sample"]["label"], state["sample"]["anchor"] > 0
+    points, places = sampled(lesson, state, [view.maps["select"]["texture"] for view in lesson.views])
+    similar = kernel(state["select"], points[:, anchor], places[:, anchor], points, places)
+    weights = fit_ridge(similar[:, labels > 0], similar[:, anchor], labels[labels > 0] - 1, lesson.n_classes)
+    gain, offsets = calibrate(weights @ similar[:, labels == 0])
+    return {
+        "anchors": points[:, anchor],
+        "places": places[:, anchor],
+        "weights": gain * weights,
+        "offsets": offsets[:, 0],
     }
-    gram = kernel(own, own["anchors"], own["place"])
-    targets = np.eye(lesson.n_classes)[sample["label"] - 1] - 1 / lesson.n_classes
-    return own | {"weights": np.linalg.solve(gram + 0.1 * np.eye(len(gram)), targets)}

@@ -1,35 +1,59 @@
-"""Colour and texture statistics of every cell, whatever the labels."""
+"""Colour, texture and shape features of every cell, whatever the labels."""
 
 import numpy as np
 
-from texseg.algorithms import texture_bank
-from texseg.algorithms.colour import lab_planes, to_lab
+from texseg.algorithms import details, texture_bank
+from texseg.algorithms.colour import to_lab
+from texseg.algorithms.native_scale import native_reduction, working_planes
+from texseg.algorithms.slow_features import thin
 from texseg.declaration import Settings
+from texseg.parallel import thread_map
 from texseg.scene import Arrays, Lesson, Reach, State, View
 
 DIMS = {
     "palette": ("colour", "channel"),
     "feature": ("feature",),
+    "detail": ("detail",),
     "features": ("cell_y", "cell_x", "feature"),
+    "details": ("detail", "fine_y", "fine_x"),
 }
+
+PALETTE_PIXELS = 4096
+MARGIN = 48  # working pixels; the widest blurs look a little further, with next to no weight
 
 
 def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
-    random = np.random.default_rng(0)
-    chosen = [
-        view.pixels.reshape(-1, view.pixels.shape[2])[
-            random.choice(np.flatnonzero(view.valid), 4096 // len(lesson.views) + 1)
+    views = [view for view in lesson.views if view.valid.any()]
+    reduction = native_reduction([view.pixels for view in views], [view.valid for view in views])
+    colours = [
+        view.pixels.reshape(view.valid.size, -1)[
+            thin(np.flatnonzero(view.valid), PALETTE_PIXELS // len(views) + 1)
         ]
-        for view in lesson.views
-        if view.valid.any()
+        for view in views
     ]
-    palette = texture_bank.fit_palette(to_lab(np.concatenate(chosen)[None])[0])
-    return {"palette": palette, "feature": np.array(texture_bank.feature_names(*palette.shape[::-1]))}
+    palette = texture_bank.fit_palette(to_lab(np.concatenate(colours)[None])[0])
+    return {
+        "reduction": np.array(reduction),
+        "edge": np.array(
+            details.typical_edge([view.pixels for view in views], [view.valid for view in views], reduction)
+        ),
+        "palette": palette,
+        "feature": np.array(texture_bank.feature_names(palette.shape[1], len(palette))),
+        "detail": np.array(details.detail_names(palette.shape[1])),
+    }
 
 
 def apply(view: View, state: State, settings: Settings) -> Arrays:
-    return {"features": texture_bank.describe(lab_planes(view.pixels), state["features"]["palette"])}
+    own = state["features"]
+    planes = working_planes(view.pixels, int(own["reduction"]))
+    jobs = [
+        lambda: details.describe_details(planes, float(own["edge"])),
+        *texture_bank.families(planes, own["palette"]),
+    ]
+    fine, *families = thread_map(lambda job: job(), jobs)
+    return {"features": np.concatenate(families, axis=-1), "details": fine}
 
 
 def reach(state: State, settings: Settings) -> Reach:
-    return Reach(texture_bank.MARGIN, texture_bank.STRIDE)
+    reduction = int(state["features"]["reduction"])
+    return Reach(MARGIN * reduction, texture_bank.STRIDE * reduction)

@@ -1,0 +1,62 @@
+"""The coordinates in which cells are compared: slow mixtures of texture features, pooled, and the details."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from texseg.algorithms import details, texture_bank
+from texseg.algorithms.edge_pooling import pool_within_edges, typical_step
+from texseg.algorithms.grids import blur, enlarge, sample_at
+from texseg.algorithms.slow_features import fit_slow_features
+from texseg.parallel import thread_map
+from texseg.scene import Arrays
+
+SPARE_MIXTURES = 6  # beyond one a class
+EDGE_SIGMA, WIDE_SIGMA = 8.0, 2.4  # cells of the texture features: pooling within edges, and across them
+KINDS = {"oriented": lambda features: features, "isotropic": texture_bank.without_direction}
+
+
+def _mixtures(features: np.ndarray, projection: np.ndarray) -> np.ndarray:
+    return (projection.T @ features.reshape(-1, features.shape[2]).T).reshape(-1, *features.shape[:2])
+
+
+def fit_embedding(features: Sequence[np.ndarray], valid: Sequence[np.ndarray], classes: int) -> Arrays:
+    """Learn from the texture ``features`` (y, x, feature) of some images, and their ``valid`` cells."""
+
+    def fit_kind(kind: str) -> Arrays:
+        maps = [KINDS[kind](own) for own in features]
+        projection = fit_slow_features(maps, valid, classes + SPARE_MIXTURES)[1]
+        step = typical_step([_mixtures(own, projection) for own in maps], valid)
+        return {kind: projection, f"{kind}_step": np.array(step)}
+
+    return {name: array for part in thread_map(fit_kind, KINDS) for name, array in part.items()}
+
+
+def embed_texture(learned: Arrays, features: np.ndarray) -> np.ndarray:
+    """Coordinates (coordinate, cell_y, cell_x) on the grid of the texture ``features``."""
+
+    def embed_kind(kind: str) -> list[np.ndarray]:
+        mixtures = _mixtures(KINDS[kind](features), learned[kind])
+        within = pool_within_edges(mixtures, mixtures, float(learned[f"{kind}_step"]), EDGE_SIGMA)
+        return [*within, *(blur(plane, WIDE_SIGMA) for plane in mixtures)]
+
+    return np.stack([plane for planes in thread_map(embed_kind, KINDS) for plane in planes])
+
+
+def coordinates_at(texture: np.ndarray, fine: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """`coordinates` at some pixels, as (coordinate, pixel)."""
+    grids = (texture, texture_bank.STRIDE), (fine, details.STRIDE)
+    return np.concatenate([sample_at(planes.transpose(1, 2, 0), stride, y, x).T for planes, stride in grids])
+
+
+def coordinates(texture: np.ndarray, fine: np.ndarray) -> np.ndarray:
+    """`embed_texture`'s coordinates followed by the details ``fine``, on the grid of those."""
+    return np.stack(
+        [*(enlarge(plane, texture_bank.STRIDE // details.STRIDE, fine.shape[1:]) for plane in texture), *fine]
+    )
+
+
+def families(learned: Arrays, detail_names: Sequence[str]) -> np.ndarray:
+    """The family of each of `coordinates`."""
+    texture = [kind + pooling for kind in KINDS for pooling in ("", "-wide") for _ in learned[kind].T]
+    return np.array([*texture, *(name.split()[0] for name in detail_names)])

@@ -1,0 +1,66 @@
+"""From class costs to regions with short boundaries that follow edges, by a Potts model at two sizes."""
+
+import numpy as np
+
+from texseg.algorithms.grids import blur, cell_means, enlarge, winners
+from texseg.algorithms.potts import NEIGHBOURS, potts_beliefs, squared_steps
+from texseg.algorithms.texture_bank import CHROMA_WEIGHT
+
+BLOCK = 4  # cells along a side of the first model's blocks
+THICK = 20.0  # cells: the prices below hold for regions this thick
+THIN = 10.0  # cells: a class thinner than this would not survive in blocks
+BLOCK_PRICE, CELL_PRICE = 7.0, 4.0  # of a boundary one cell long, in nats
+EDGE_DISCOUNT = 0.9  # off that price, along the strongest edges
+BLOCK_SAY, BLOCK_FLOOR = 0.4, 0.005  # the first model's result costs the second -say x log(floor + nearness)
+BLOCK_PASSES, CELL_PASSES = 4, 2
+
+
+def thickness(labels: list[np.ndarray], valid: list[np.ndarray], classes: int) -> float:
+    """Twice the area over the perimeter, which is a stripe's width, of the thinnest class in ``labels`` (y, x)."""
+    areas, perimeters = np.zeros((2, classes))
+    for own, usable in zip(labels, valid, strict=True):
+        areas += np.bincount(own[usable], minlength=classes)
+        for plane, inside in (own, usable), (own.T, usable.T):
+            border = (plane[1:] != plane[:-1]) & inside[1:]
+            perimeters += np.bincount(np.append(plane[1:][border], plane[:-1][border]), minlength=classes)
+    return float(min(2 * THICK, *(2 * areas / (perimeters + 1))[areas > 0]))
+
+
+def colour_steps(planes: np.ndarray) -> np.ndarray:
+    """`squared_steps` of Lab ``planes``, with hue counting more than lightness."""
+    return squared_steps(
+        planes * np.where(np.arange(len(planes)), CHROMA_WEIGHT, 1).astype(np.float32)[:, None, None]
+    )
+
+
+def boundary_weights(planes: np.ndarray, contrast: float) -> np.ndarray:
+    """Weights (4, y, x) for `potts_beliefs`, lower across steps of colour whose square is over ``contrast``."""
+    steps = colour_steps(planes)
+    weights = np.exp(np.maximum(steps * np.float32(-0.5 / contrast), -20)) * EDGE_DISCOUNT + (
+        1 - EDGE_DISCOUNT
+    )
+    weights *= np.isfinite(steps)
+    return weights / np.hypot(*np.array(NEIGHBOURS, np.float32).T)[:, None, None]
+
+
+def block_regions(cost: np.ndarray, weights: np.ndarray, price: float) -> np.ndarray:
+    """The class of each block."""
+    cost, weights = (np.stack([cell_means(plane, BLOCK) for plane in planes]) for planes in (cost, weights))
+    weights[0, :, -1] = weights[1, :, 0] = weights[3, :, -1] = weights[1:, -1] = 0
+    return winners(-potts_beliefs(cost, weights * np.float32(price / BLOCK), BLOCK_PASSES))
+
+
+def smooth_regions(cost: np.ndarray, weights: np.ndarray, thickness: float, smoothing: float) -> np.ndarray:
+    """The class (y, x) of each cell, from ``cost`` (class, y, x), which is overwritten.
+
+    A high price clears doubtful islands but cuts corners. So blocks pay it, and then lean on the cells, which
+    pay less. Both prices fall with the ``thickness`` of the thinnest class.
+    """
+    price = smoothing * BLOCK_PRICE * (thickness / THICK) ** 0.5
+    if thickness > THIN:
+        blocks = block_regions(cost, weights, price)
+        for label, plane in enumerate(cost):
+            near = blur((blocks == label).astype(np.float32), 0.1 * thickness / BLOCK)
+            plane -= BLOCK_SAY * np.log(enlarge(near, BLOCK, plane.shape) + np.float32(BLOCK_FLOOR))
+        price = smoothing * CELL_PRICE
+    return winners(-potts_beliefs(cost, weights * np.float32(price), CELL_PASSES))
