@@ -12,7 +12,7 @@ from texseg.algorithms.histograms import local_histograms
 
 def test_complexity_grows_with_the_number_of_textures_and_ignores_masked_ones():
     bins, valid = np.tile(np.arange(800) // 200, (8, 1)), np.ones((8, 800), bool)
-    assert image_complexity(local_histograms(0 * bins), valid) == 0
+    assert image_complexity(local_histograms(0 * bins), valid) == pytest.approx(0, abs=1e-5)
     assert image_complexity(local_histograms(bins), valid) == pytest.approx(0.75, abs=0.01)
     assert image_complexity(local_histograms(bins), bins < 2) == pytest.approx(0.5, abs=0.01)
 

@@ -50,15 +50,17 @@ def homogeneous_cores(contours: np.ndarray, threshold: float | None = None) -> n
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
-def _sample(valid: np.ndarray) -> tuple[np.ndarray, ...]:
-    on_grid = np.zeros_like(valid)
-    on_grid[::SAMPLE_STEP, ::SAMPLE_STEP] = valid[::SAMPLE_STEP, ::SAMPLE_STEP]
-    return np.nonzero(on_grid if on_grid.any() else valid)
+def _sample(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """``values`` (..., y, x) at the valid pixels of a grid, as (feature, sample)."""
+    step = SAMPLE_STEP if valid[::SAMPLE_STEP, ::SAMPLE_STEP].any() else 1
+    kept = valid[::step, ::step].ravel()
+    on_grid = values[..., ::step, ::step].reshape(-1, len(kept))
+    return on_grid if kept.all() else on_grid.compress(kept, axis=1)
 
 
 def image_complexity(histograms: np.ndarray, valid: np.ndarray) -> float:
     """Half the mean L1 distance of the local histograms from their mean: 0 for one texture, and at most 1."""
-    shares = histograms[:, *_sample(valid)] / COUNT
+    shares = _sample(histograms, valid) * np.float32(1 / COUNT)
     return float(np.abs(shares - shares.mean(axis=1, keepdims=True)).sum(axis=0).mean() / 2)
 
 
@@ -90,9 +92,8 @@ def constrained_kmeans(
     """Each pixel's cluster (y, x), with all the pixels of a core in the one that most of them prefer."""
     padded = np.pad(np.moveaxis(detextured, 2, 0), [(0, 0), *[(PATCH // 2,) * 2] * 2], "symmetric")
     patches = sliding_window_view(np.ascontiguousarray(padded, np.float32), valid.shape, axis=(1, 2))
-    y, x = _sample(valid)
-    by_feature = np.ascontiguousarray(patches[..., y, x].reshape(-1, len(y)))
-    by_point, sampled_cores = by_feature.T.copy(), cores[y, x]
+    by_feature, sampled_cores = _sample(patches, valid), _sample(cores, valid)[0]
+    by_point = by_feature.T.copy()
     centres = fit_kmeans(by_feature.T, clusters, iterations=FREE_ITERATIONS, manhattan=True)
     for _ in range(CONSTRAINED_ITERATIONS):
         labels = _obey_cores(assign_kmeans(by_feature.T, centres, manhattan=True), sampled_cores)
@@ -102,6 +103,6 @@ def constrained_kmeans(
 
 def oversegment(histograms: np.ndarray, valid: np.ndarray) -> np.ndarray:
     """Small parts that follow the image's own contours: k-means on its local histograms (bin, y, x)."""
-    samples = histograms[:, *_sample(valid)].T
+    samples = _sample(histograms, valid).T
     centres = fit_kmeans(samples, PART_CLUSTERS, iterations=FREE_ITERATIONS, manhattan=True)
     return absorb_small(_assign_pixels(histograms, centres), valid, SMALLEST_PART)
