@@ -13,9 +13,8 @@ def apply(view: View, state: State, settings: Settings) -> Arrays:
     select, cluster, maps = state["select"], state["cluster"], view.maps["features"]["features"]
     if "refine" not in state:  # still being taught, so the maps hold every candidate
         maps = maps[select["selected"]]
-    pixels = (maps.reshape(len(maps), -1) - select["selected_low"][:, None]) * select["selected_gain"][
-        :, None
-    ]
+    low, gain = select["selected_low"][:, None], select["selected_gain"][:, None]
+    pixels = ((maps.reshape(len(maps), -1) - low) * gain).clip(0, 1)
     embedding = Embedding(cluster["embedding"], cluster["projection"])
     distances = out_of_sample_distances(
         pixels, cluster["cluster_values"], embedding, cluster["cluster_label"], float(select["sigma"])

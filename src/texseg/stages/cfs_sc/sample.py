@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from texseg.algorithms.grids import cell_means, sample_at
+from texseg.algorithms.grids import sample_at
 from texseg.algorithms.links import group_links
 from texseg.algorithms.sampling import hexagonal_grid, thin_evenly
 from texseg.scene import Arrays, Lesson, Marks, State, View
@@ -25,16 +26,21 @@ DIMS = {
 }
 
 FEWEST_PROTOTYPES = 5  # a class keeps at least as many as the paper uses, however many classes there are
+TRIMMED_SHARE = 0.02  # of the samples at each end of a feature's range, where a few would squeeze the rest
 ROUNDING = 1e-5  # a feature whose range is below this, or this share of its size, is constant
 
 
-def _range(view: View, stride: int) -> np.ndarray:
-    """(2, feature): the least and the largest value on the cells that hold a valid pixel."""
-    maps = view.maps["features"]["features"]
-    values = maps.reshape(len(maps), -1)
-    if not view.valid.all():
-        values = maps[:, cell_means(view.valid.astype(np.float32), stride) > 0]
-    return np.stack([values.min(axis=1, initial=np.inf), values.max(axis=1, initial=-np.inf)])
+def _describe(view: View, stride: int, y: np.ndarray, x: np.ndarray) -> np.ndarray:
+    return sample_at(np.moveaxis(view.maps["features"]["features"], 0, 2), stride, y, x)
+
+
+def _scaling(values: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's offset and gain to 0..1. The range holds every prototype, so a rare class stands out."""
+    ordered, trimmed = np.sort(values, axis=0), int(TRIMMED_SHARE * len(values))
+    low = np.minimum(ordered[trimmed], values[labels > 0].min(axis=0))
+    high = np.maximum(ordered[-1 - trimmed], values[labels > 0].max(axis=0))
+    varies = high - low > ROUNDING * np.maximum(1, abs(high))
+    return low, np.divide(1, high - low, out=np.zeros_like(low), where=varies)
 
 
 def _prototypes(marks: list[Marks], n_classes: int, samples: int) -> np.ndarray:
@@ -62,27 +68,20 @@ def _grid(lesson: Lesson, count: int) -> np.ndarray:
 
 def fit(lesson: Lesson, state: State, settings: SampleSettings) -> Arrays:
     views, stride = lesson.views, int(state["features"]["stride"])
-    ranges = np.stack([_range(view, stride) for view in views])
-    low, high = ranges[:, 0].min(axis=0), ranges[:, 1].max(axis=0)
-    varies = high - low > ROUNDING * np.maximum(1, abs(high))
-    gain = np.divide(1, high - low, out=np.zeros_like(low), where=varies)
-
-    def describe(view: View, y: np.ndarray, x: np.ndarray) -> np.ndarray:
-        return (sample_at(np.moveaxis(view.maps["features"]["features"], 0, 2), stride, y, x) - low) * gain
-
     marks = [view.marks for view in views]
     if len(marks[0].links):
-        marks = [group_links(marks[0].links, lambda y, x: describe(views[0], y, x), lesson.n_classes)]
+        marks = [group_links(marks[0].links, partial(_describe, views[0], stride), lesson.n_classes)]
     prototypes = _prototypes(marks, lesson.n_classes, settings.samples)
     grid = _grid(lesson, max(settings.samples - len(prototypes), settings.samples // 2))
     owner, y, x, label = np.concatenate([prototypes, grid]).T
-    values = np.empty((len(label), len(low)), np.float32)
+    values = np.empty((len(label), len(state["features"]["feature"])), np.float32)
     for index, view in enumerate(views):
         own = owner == index
-        values[own] = describe(view, y[own], x[own])
+        values[own] = _describe(view, stride, y[own], x[own])
+    low, gain = _scaling(values, label)
     corners = np.array([view.window[:2] for view in views])[owner]
     return {
-        "sample_values": values,
+        "sample_values": ((values - low) * gain).clip(0, 1),
         "sample_label": label.astype(np.uint16),
         "sample_view": owner.astype(np.int32),
         "sample_y": y + corners[:, 0],
