@@ -13,6 +13,7 @@ from texseg.palette import colour_of
 ClassKey = int | str  # as a label file gives a class: by its id or by its name
 
 NUMBER = re.compile(r"[+-]?\d{1,30}( \d{3})?([.,]\d*)?")
+MISSING = {"NA", "NaN", "nan", "#N/A", "<NA>"}  # what R, NumPy, spreadsheets and pandas write for no value
 COLOUR = re.compile(r"#[0-9a-f]{6}")
 
 
@@ -24,8 +25,8 @@ def _tidy(name: str) -> str:
 def class_key(value: object) -> ClassKey:
     """A number, however it is written, as an id; anything else as a name. The error names no place."""
     text = _tidy(str(value))
-    if not text:
-        raise InputError("the class is empty. Give it a name or a number.")
+    if not text or text in MISSING:
+        raise InputError(f"the class is {text or 'empty'}. Give it a name or a number.")
     if not NUMBER.fullmatch(text):
         return text
     number = float(text.replace(",", ".").replace(" ", ""))

@@ -1,6 +1,6 @@
 """Tables of clicks: typed, or exported from a spreadsheet, napari, ImageJ or a GIS."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from texseg.raster import Raster
 from texseg.scene import Marks
 
 AXES = tuple(f"axis_{axis}" for axis in range(5))  # napari's; the last two are the row and the column
+MAP_COLUMNS = (("longitude", "latitude"), ("lon", "lat"), ("easting", "northing"))
 XY_COLUMNS = (
     ("x_px", "y_px"),
     ("x", "y"),
@@ -20,9 +21,7 @@ XY_COLUMNS = (
     ("column", "row"),
     ("x_pixels", "y_pixels"),
     ("centroid_1", "centroid_0"),  # scikit-image's region properties
-    ("longitude", "latitude"),
-    ("lon", "lat"),
-    ("easting", "northing"),
+    *MAP_COLUMNS,
 )
 # ImageJ's Label is the image's title, so its Counter comes first.
 CLASS_COLUMNS = (
@@ -71,7 +70,8 @@ class Clicks:
         x, y, label = click_columns(table)
         planes = [table.columns.index(axis) for axis in AXES if axis in table.columns][:-2]
         counted = table.columns[label] == "counter"
-        rows, cells_xy, classes = [], [], []
+        rows, classes = [], []
+        cells_xy: list[str] = []
         positions: dict[str, int] = {}
         keys: list[ClassKey] = []
         first_plane = None
@@ -91,6 +91,7 @@ class Clicks:
             cells_xy += cells[x], cells[y]
             classes.append(positions[cell])
         points = Coordinates.parse(table.name, np.array(rows, int), cells_xy, table.delimiter)
+        points = replace(points, on_map=(table.columns[x], table.columns[y]) in MAP_COLUMNS)
         return cls(points, keys, np.array(classes, int), _is_from_imagej(table) and table.header[x] == "X")
 
     def marks(self, raster: Raster, table: ClassTable) -> Marks:

@@ -34,6 +34,7 @@ class Coordinates:
     rows: np.ndarray
     xy: np.ndarray
     doubtful: np.ndarray  # (n, 2): values that would be a thousand times larger if read as grouped digits
+    on_map: bool = False  # the columns' names say so
 
     @classmethod
     def parse(cls, name: str, rows: np.ndarray, cells: list[str], delimiter: str = ",") -> "Coordinates":
@@ -71,6 +72,12 @@ class Coordinates:
         xy = self.xy + JUST_UNDER_HALF
         on_image = inside(self.xy.clip(0) / info.downsample, info) & (self.xy >= -0.5).all(axis=1)
         on_image &= (self.xy != np.multiply(info.shape[::-1], info.downsample)).all(axis=1)
+        if self.on_map and not info.transform:
+            raise InputError(
+                f"{self.name} is in map coordinates and {raster.name} is not georeferenced. "
+                "Give pixels in columns named x and y."
+            )
+        on_image &= not self.on_map
         # Longitudes and latitudes can pass for pixels, but then they nearly all fall on the same one.
         if info.transform and len(xy) and (not on_image.any() or np.ptp(xy, axis=0).max() < 2):
             mapped = from_map(self.xy, info)

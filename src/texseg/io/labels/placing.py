@@ -44,7 +44,8 @@ def size_of(raster: Raster) -> str:
 
 def inside(xy: np.ndarray, info: ImageInfo) -> np.ndarray:
     """Which points lie on the image. A reduced level may have lost the last part of a pixel."""
-    return ((xy >= 0) & (xy <= np.add(info.shape[::-1], info.downsample > 1))).all(axis=1)
+    x_inside, y_inside = ((xy >= 0) & (xy <= np.add(info.shape[::-1], info.downsample > 1))).T
+    return x_inside & y_inside
 
 
 def pixels_at(xy: np.ndarray, info: ImageInfo) -> tuple[np.ndarray, np.ndarray]:

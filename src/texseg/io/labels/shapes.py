@@ -69,9 +69,7 @@ class Drawing:
         label = np.array([ids[shape.key] for shape in self.shapes], np.uint16)
         geometries = np.array([shape.geometry for shape in self.shapes])
         geometries = self._on_image(self._in_full_size_pixels(geometries, raster), raster)
-        points, lines, areas = (
-            np.where(shapely.get_dimensions(geometries) == d, geometries, None) for d in range(3)
-        )
+        points, lines, areas = (_only(geometries, shapely.get_dimensions(geometries) == d) for d in range(3))
         self._check_points(points, label, raster.info)
         layers = [
             _point_pixels(points, raster.info),
@@ -125,7 +123,11 @@ class Drawing:
     def _without_overlaps(self, areas: np.ndarray, label: np.ndarray) -> np.ndarray:
         own, other = shapely.STRtree(areas).query(areas, "intersects")
         own, other = own[label[own] != label[other]], other[label[own] != label[other]]
-        size, shared = shapely.area(areas), shapely.area(shapely.intersection(areas[own], areas[other]))
+        size = shapely.area(areas)
+        small, large = np.where(size[own] < size[other], (own, other), (other, own))
+        shapely.prepare(areas[large])
+        shared, partly = size[small], ~shapely.covers(areas[large], areas[small])
+        shared[partly] = shapely.area(shapely.intersection(areas[small[partly]], areas[large[partly]]))
         for index in np.flatnonzero(np.isclose(shared, size[own]) & np.isclose(shared, size[other]))[:1]:
             raise self._two_classes(*sorted((own[index], other[index])))
         on_top = (shared >= NESTED_SHARE * size[own]) & (size[own] < size[other])
@@ -135,6 +137,11 @@ class Drawing:
         for index, rivals in zip(losers, np.split(other, first[1:]), strict=False):
             cleared[index] = areas[index].difference(shapely.union_all(areas[rivals]))
         return cleared
+
+
+def _only(geometries: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The others become None, which shapely passes over, so that every shape keeps its index."""
+    return np.where(kept, geometries, np.array(None))
 
 
 def _mended(geometry: shapely.Geometry) -> shapely.Geometry:
@@ -170,6 +177,6 @@ def _area_pixels(areas: np.ndarray, label: np.ndarray, info: ImageInfo) -> list[
             whole[large] = False
             y, x, _ = outlines.fill(outlines.patches(shapely.union_all(areas[large]), allowance / 2))
             thinned.append((y, x, np.full(len(y), large[-1])))
-    filled = outlines.fill(np.where(whole, areas, None))
+    filled = outlines.fill(_only(areas, whole))
     whole[filled[2]] = False
-    return [filled, *thinned, _point_pixels(shapely.point_on_surface(np.where(whole, areas, None)), info)]
+    return [filled, *thinned, _point_pixels(shapely.point_on_surface(_only(areas, whole)), info)]

@@ -99,7 +99,7 @@ export function showRun({ run, pooled, images, method, out }) {
   else $("progress").removeAttribute("value");
   say("run-state", {
     running: run.total ? `${Math.floor((100 * run.done) / run.total)}% done` : "Starting…",
-    finished: `Finished${failures.length ? ` with ${plural(failures.length, "failure")}` : ""}. The results are in ${out.split(/[\\/]/).pop()}.`,
+    finished: `Finished${failures.length ? ` with ${plural(failures.length, "failure")}` : ""}. Saved in ${out.split(/[\\/]/).pop()}/`,
     stopped: "Stopped. The next run continues from here.",
     failed: "The run could not finish.",
   }[run.phase]);
