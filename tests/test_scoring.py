@@ -119,3 +119,8 @@ def test_the_command_prints_csv_and_fails_if_a_pair_does(project):
     done = project.call([*TEXSEG, "evaluate", "truth", "images", "--regions"], status=1)
     assert [line.split(",")[0] for line in done.stdout.splitlines()] == ["image", "a"]
     assert done.stderr.startswith("b.png has no truth")
+
+
+def test_out_is_never_a_folder(pair, run, tmp_path):
+    with pytest.raises(InputError, match="not a file"):
+        run(out=tmp_path / "tool")

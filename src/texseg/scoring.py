@@ -61,8 +61,10 @@ def _doubt(measures: dict[str, float], details: dict[str, Any]) -> str | None:
 
 
 def _check_replaceable(out: Path) -> None:
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out the name of a CSV file.")
+    if out.exists() and not out.is_file():
+        raise InputError(
+            f"{out} is not a file. Give --out the name of a CSV file, or leave it out for stdout."
+        )
     if out.is_file() and out.stat().st_size:
         with out.open("rb") as file:
             if not file.read(16).startswith((b"image,method,", b"method,images,")):

@@ -105,3 +105,10 @@ def test_scoring_classes_needs_neither_numba_nor_scipy():
         "evaluate(a, [a], match_ids=True); sys.exit(bool({'numba', 'scipy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_boundaries_as_dense_as_noise_are_not_matched():
+    labels, truth = np.random.default_rng(0).integers(1, 3, (2, 1100, 1100), np.uint8)
+    measures, _ = evaluate(labels, [truth], match_ids=False)
+    assert "boundary_f" not in measures
+    assert measures["pri"] == pytest.approx(0.5, abs=0.01)

@@ -1,6 +1,7 @@
 """One segmentation against its truth, or against several people's segmentations."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from math import prod
 from statistics import fmean
 from typing import Any
@@ -27,6 +28,20 @@ def check_shapes(shape: Sequence[int], truths: Sequence[Plane], name: str) -> No
         if tuple(truth.shape) != tuple(shape):
             sizes = [f"{own[1]} x {own[0]}" for own in (truth.shape, shape)]
             raise InputError(f"{name} is {sizes[0]} pixels, not {sizes[1]}. Give truth of the same size.")
+
+
+def _boundary_counts(
+    edges: np.ndarray, truth_edges: Sequence[np.ndarray], strength: np.ndarray | None, thresholds: int
+) -> dict[str, Any]:
+    from texseg.measures.matching import TooDenseError
+
+    judge = BoundaryJudge(truth_edges)
+    counts: dict[str, Any] = {}
+    with suppress(TooDenseError):
+        counts["boundary_counts"] = judge.counts(edges)
+        if strength is not None:
+            counts["boundary_curve"] = judge.curve(strength, thresholds)
+    return counts
 
 
 def evaluate(
@@ -73,11 +88,11 @@ def evaluate(
     measures["bde"] = fmean(displacement_error(edges, own) for own in truth_edges)
     wanted = (len(truths) > 1 or not match_ids) if boundary_f is None else boundary_f
     if wanted and output.size <= MAX_BOUNDARY_F_PIXELS:
-        judge = BoundaryJudge(truth_edges)
-        details["boundary_counts"] = judge.counts(edges)
-        measures["boundary_f"] = float(f_measure(details["boundary_counts"]))
-        if boundaries is not None:
-            strength = boundaries / 255 if boundaries.dtype == np.uint8 else boundaries
-            details["boundary_curve"] = judge.curve(strength * scored, thresholds)
-            measures["boundary_ois"] = float(f_measure(details["boundary_curve"]).max())
+        strength = (
+            None if boundaries is None else boundaries / (255 if boundaries.dtype == np.uint8 else 1) * scored
+        )
+        details |= _boundary_counts(edges, truth_edges, strength, thresholds)
+    for column, counts in (("boundary_f", "boundary_counts"), ("boundary_ois", "boundary_curve")):
+        if counts in details:
+            measures[column] = float(f_measure(details[counts]).max())
     return measures, details

@@ -21,6 +21,13 @@ def _removable() -> np.ndarray:
 
 
 REMOVABLE = _removable()
+# Of one matching: a few seconds. A photograph needs millions, but two noise-like maps would take hours.
+MOST_STEPS = 1_000_000_000
+MOST_CANDIDATES = 100_000_000  # human pixels times the steps in reach, at four bytes each
+
+
+class TooDenseError(Exception):
+    """The boundaries fill so much of the image that they cannot be matched in reasonable time."""
 
 
 @njit(cache=True, nogil=True)
@@ -79,7 +86,10 @@ def match(
     paths. When a search finds no free pixel, all those that it met stay matched whatever follows, so
     they are closed to later searches, which is what makes the method quick.
     """
+    if len(human) * len(steps) > MOST_CANDIDATES:
+        raise TooDenseError
     taken, starts = _candidates(human, number, steps)
+    work = 0
     owner = np.full(outputs, -1)  # the human pixel that an output pixel is matched with
     length = np.zeros(outputs)  # of that match
     price = np.zeros(outputs)
@@ -91,6 +101,9 @@ def match(
         row, via, base = root, np.int64(-1), 0.0
         final = count = 0
         while row >= 0:
+            work += starts[row + 1] - starts[row] + count - final
+            if work > MOST_STEPS:
+                raise TooDenseError
             for edge in range(starts[row], starts[row + 1]):
                 step = taken[edge]
                 column = number[human[row] + steps[step]]
