@@ -110,7 +110,7 @@ class Bridge:
         session, workflow = self._planned, self._workflow
         if not self._executing:  # a dry run, a graph or a report shows the stages
             return list(session.jobs)
-        if session.receipt:
+        if session.up_to_date:
             # The same inputs as last time, or a parent workflow would take the report to be outdated.
             return [f"{BATCHES}/{name}" for name in names_in(self.out / BATCHES) if name.endswith(".done")]
         remove(self.out / BATCHES)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from texseg.io.classes import ClassTable
 from texseg.io.tables import table_text
-from texseg.methods import all_methods
+from texseg.methods import all_methods, default_method
 from texseg.pipeline.config import RunConfig
 from texseg.pipeline.ledger import Ledger
 
@@ -54,5 +54,5 @@ def with_example(config: RunConfig) -> RunConfig:
     if not (folder / "truth" / "mosaic.png").exists():
         _write(config.out)
     paths = {kind: folder / kind for kind in ("images", "labels", "truth")}
-    methods = sorted(all_methods(), key=lambda name: not all_methods()[name].takes_labels)
+    methods = dict.fromkeys([default_method(labelled=True), default_method(labelled=False), *all_methods()])
     return config.model_copy(update=paths | {"method": config.method or tuple(methods)})

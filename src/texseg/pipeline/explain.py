@@ -21,7 +21,7 @@ def explain(session: Session, cores: int) -> list[str]:
 
     pending = session.pending
     if not pending:
-        left = "" if session.receipt else " Only the tables and the report would be written."
+        left = "" if session.up_to_date else " Only the tables and the report would be written."
         return [f"Nothing to be done: all {len(session.jobs)} jobs are cached.{left}"]
     groups: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for job, reason in zip(pending, reasons(session.out, pending), strict=True):

@@ -27,7 +27,7 @@ def _digest(path: Path) -> str:
 
 
 def stamp(path: Path) -> list[int] | None:
-    """A quick sign that a published file is still there, unchanged."""
+    """A quick sign that a job's published file is still there, unchanged."""
     if not path.exists():
         return None
     files = [own.stat() for own in path.rglob("*") if own.is_file()] if path.is_dir() else [path.stat()]
@@ -56,6 +56,9 @@ class Ledger:
     def _owns(self, name: str) -> bool:
         path = self.out / name
         return name in self._digests and path.exists() and _digest(path) in self._digests[name]
+
+    def is_intact(self) -> bool:
+        return bool(self._digests) and all(map(self._owns, self._digests))
 
     def check(self, name: str) -> None:
         """Refuse if someone else's file has this name."""
@@ -89,9 +92,11 @@ class Ledger:
         self._save()
         for name in new.keys() - same:
             put_in_place(partials[name], self.out / name)
-        for name in self._digests.keys() - new.keys():
-            if self._owns(name):
+        if superseded := self._digests.keys() - new.keys():
+            for name in filter(self._owns, superseded):
                 remove(self.out / name)
+            self._digests = {name: self._digests[name] for name in new}
+            self._save()
 
     def withdraw(self, *, keep: bool) -> None:
         """Take away this owner's files: into the folder `RETIRED` with ``keep``, else for good."""

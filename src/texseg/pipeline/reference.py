@@ -24,13 +24,13 @@ def _shown(value: Any) -> str:
     return f"`{str(value).lower() if isinstance(value, bool) else value}`"
 
 
-def _rows(group: type[Settings], *leading: str) -> Iterator[str]:
+def _rows(group: type[Settings]) -> Iterator[str]:
     for name, field in group.model_fields.items():
         choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
         offered = f" One of {', '.join(map(_shown, choices))}." if choices else ""
         described = f"{field.description}{offered}".replace("|", "\\|")
         if name != "study":
-            yield f"| {' | '.join([*leading, f'`{name}`', _shown(field.default), described])} |"
+            yield f"| `{name}` | {_shown(field.default)} | {described} |"
 
 
 def settings_page() -> str:
@@ -47,5 +47,9 @@ def settings_page() -> str:
     lines += [row for group in GENERAL for row in _rows(group)]
     for method in all_methods().values():
         lines += ["", f"## {method.name}", "", "| stage | name | default | meaning |\n|---|---|---|---|"]
-        lines += [row for stage in method.stages for row in _rows(stage.settings, stage.name)]
+        rows: dict[str, str] = {}  # a setting that several stages share stands at the first
+        for stage in method.stages:
+            for row in _rows(stage.settings):
+                rows.setdefault(row, f"| {stage.name} {row}")
+        lines += rows.values()
     return "\n".join(lines) + "\n"

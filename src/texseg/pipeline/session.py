@@ -1,6 +1,5 @@
 """One run in one output folder: planned, locked, begun and concluded. Snakemake schedules in between."""
 
-import json
 from collections.abc import Callable, Container
 from functools import cached_property
 from typing import Any
@@ -13,11 +12,11 @@ from texseg.outcomes import Failure
 from texseg.pipeline.cache import finished, prune
 from texseg.pipeline.config import RunConfig
 from texseg.pipeline.jobs import Job, Plan, key_of, log_message
-from texseg.pipeline.ledger import LEDGERS, Ledger, stamp
+from texseg.pipeline.ledger import LEDGERS, Ledger
 from texseg.pipeline.survey import Survey
 from texseg.pipeline.workers import Workers
 
-RECEIPT = "cache/texseg-last-run.json"
+RECEIPT = "cache/texseg-last-run"  # holds the key of the last run, if it succeeded
 
 
 class Session:
@@ -79,13 +78,12 @@ class Session:
         return key_of([list(self.jobs), self.plan.key])
 
     @cached_property
-    def receipt(self) -> dict[str, Any] | None:
-        """What the last run recorded, if it left nothing for this one to do."""
-        if self.pending or self.plan.failures or not (self.out / RECEIPT).exists():
-            return None
-        receipt: dict[str, Any] = json.loads((self.out / RECEIPT).read_bytes())
-        intact = all(stamp(self.out / name) == old for name, old in receipt["published"].items())
-        return receipt if intact and receipt["key"] == self._key else None
+    def up_to_date(self) -> bool:
+        """Whether the last run left nothing for this one to do."""
+        receipt = self.out / RECEIPT
+        if self.pending or self.plan.failures or not receipt.exists():
+            return False
+        return receipt.read_text() == self._key and self._tables.is_intact()
 
     @property
     def _tables(self) -> Ledger:
@@ -96,7 +94,7 @@ class Session:
         if self.begun:
             return
         self.lock()
-        if not self.receipt:
+        if not self.up_to_date:
             tables = self._tables
             for name in self.plan.tables:
                 tables.check(name)
@@ -142,7 +140,7 @@ class Session:
 
     def conclude(self) -> None:
         """Write the tables and the report from whatever succeeded."""
-        if self.concluded or self.receipt:
+        if self.concluded or self.up_to_date:
             return
         self.concluded = True
         failures = self.failures  # which also finds the stores that are new
@@ -155,8 +153,7 @@ class Session:
                 encoded = text.encode("utf-8", "backslashreplace") if isinstance(text, str) else text
                 files.path(name).write_bytes(encoded)
         if not failures:
-            receipt = {"key": self._key, "published": files.stamps()}
-            write_text(self.out / RECEIPT, json.dumps(receipt))
+            write_text(self.out / RECEIPT, self._key)
 
     @staticmethod
     def failure_lines(failures: list[Failure]) -> list[str]:
