@@ -5,7 +5,7 @@ from numba import njit
 
 HIDDEN = 48
 BATCH = 128
-RATE = 0.01  # falls to nothing over the second half of the steps
+RATE = 0.02  # falls to nothing over the second half of the steps
 DECAY = 0.05  # AdamW's decoupled weight decay
 MOMENTUM, SECOND_MOMENTUM = 0.9, 0.99
 

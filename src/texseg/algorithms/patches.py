@@ -8,6 +8,7 @@ from texseg.algorithms.grids import blur, cell_means
 
 RADIUS = 2  # of the lightness patch; the other channels have half of it
 DETAILED_CHANNELS = 3  # these get patches, and further ones only their values
+ROUGHNESS_SIGMA = 0.55  # cells; wider, and boundaries shift into the smoother texture
 CONTRAST_FLOOR = 0.3  # added to the local standard deviation; about one grey level
 
 
@@ -75,7 +76,7 @@ class Patches:
                 cv2.absdiff(before, after),
                 cv2.absdiff(cv2.addWeighted(before, 0.5, after, 0.5, 0), shifted(0, 0)),
             ):
-                differences.append(blur(cell_means(change, 2), 0.8))
+                differences.append(blur(cell_means(change, 2), ROUGHNESS_SIGMA))
         return np.log(np.stack(differences) + np.float32(0.1))
 
     def at(self, y: np.ndarray, x: np.ndarray) -> np.ndarray:

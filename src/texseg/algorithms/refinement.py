@@ -18,11 +18,14 @@ from texseg.scene import Arrays
 
 TRAINING_PIXELS = 12_000
 STEPS = 300
+INSET_SHARE, MOST_INSET = 0.15, 3
+BLUR_SHARE, MOST_BLUR = 0.2, 6
 DOUBT_SIGMA = 2.0  # cells; uncalibrated scores are taken as certain but for a blur of their boundaries
-COARSE_SAY = 0.5  # against the network's 1
+COARSE_SAY = 4.0
+LEAST_SAY, MOST_SAY = 0.15, 0.7
 PROBABILITY_FLOOR = 0.02  # added before a logarithm, so that no cell is beyond persuasion
 MARK_COST = 400.0  # nats for denying a mark: more than its boundary costs, even in a block
-OUTLINE_SIGMA = 0.8  # cells; rounds off the staircase of a boundary
+OUTLINE_SIGMA = 0.5  # cells; rounds off the staircase of a boundary
 MARGIN = 32  # pixels
 
 
@@ -47,12 +50,14 @@ def cell_probabilities(
 
 
 def _training_set(
-    images: Sequence[np.ndarray], coarse: Sequence[np.ndarray], valid: Sequence[np.ndarray]
+    images: Sequence[np.ndarray], coarse: Sequence[np.ndarray], valid: Sequence[np.ndarray], inset: int
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Inputs and classes of as many pixels for each class, mostly where it is sure; and the typical contrast."""
 
     def sureness(index: int) -> np.ndarray:
-        return np.square(np.square(coarse[index] * valid[index])).reshape(len(coarse[index]), -1)
+        square = np.ones((2 * inset + 1,) * 2, np.uint8)
+        inner = np.stack([cv2.erode(plane, square) + np.float32(0.05) * plane for plane in coarse[index]])
+        return np.square(np.square(inner * valid[index])).reshape(len(inner), -1)
 
     mass = np.array([sureness(index).sum(axis=1) for index in range(len(images))])
     quotas = np.ceil(mass / (mass.sum(axis=0) + 1e-30) * TRAINING_PIXELS / mass.shape[1]).astype(int)
@@ -82,23 +87,30 @@ def fit_refiner(
 ) -> Arrays:
     """Learn from the planes (channel, y, x) of ``images``, their `cell_probabilities` and their valid cells."""
     classes = len(coarse[0])
-    inputs, labels, contrast = _training_set(images, coarse, valid)
+    thinnest = thickness([winners(own) for own in coarse], list(valid), classes)
+    inputs, labels, contrast = _training_set(
+        images, coarse, valid, min(int(INSET_SHARE * thinnest), MOST_INSET)
+    )
     order = np.random.default_rng(0).permutation(len(labels))
     first, second = train_network(inputs[order], np.eye(classes, dtype=np.float32)[labels[order]], STEPS)
     return {
         "first_layer": first,
         "second_layer": second,
         "contrast": np.array(contrast),
-        "thickness": np.array(thickness([winners(own) for own in coarse], list(valid), classes)),
+        "thickness": np.array(thinnest),
     }
 
 
 def _costs(refiner: Arrays, patches: Patches, coarse: np.ndarray) -> np.ndarray:
     cost, floor = np.empty_like(coarse), np.float32(PROBABILITY_FLOOR)
-    sigma = min(0.15 * float(refiner["thickness"]), 3)  # near a boundary, the network knows better
+    sigma = min(
+        BLUR_SHARE * float(refiner["thickness"]), MOST_BLUR
+    )  # near a boundary, the network knows better
+
+    say = min(max(COARSE_SAY / float(refiner["thickness"]), LEAST_SAY), MOST_SAY)
 
     def coarse_cost(label: int) -> None:
-        cost[label] = -COARSE_SAY * np.log(blur(coarse[label], sigma) + floor)
+        cost[label] = -say * np.log(blur(coarse[label], sigma) + floor)
 
     def network_cost(band: tuple[int, int]) -> None:
         y, x = np.mgrid[band[0] : band[1], : cost.shape[2]].reshape(2, -1)

@@ -5,6 +5,7 @@ import numpy as np
 from texseg.algorithms.details import STRIDE
 from texseg.algorithms.embedding import coordinates
 from texseg.algorithms.experts import kernel
+from texseg.algorithms.islands import doubt_islands
 from texseg.declaration import Settings
 from texseg.parallel import row_bands, thread_map
 from texseg.scene import Arrays, State, View
@@ -32,8 +33,7 @@ def apply(view: View, state: State, settings: Settings) -> Arrays:
         np.concatenate(thread_map(logits, row_bands(points.shape[1], PIECE)), axis=1)
         + model["offsets"][:, None]
     )
-    return {
-        "scores": scores.reshape(-1, *planes.shape[1:]),
-        "stride": np.array(stride),
-        "reduction": reduction,
-    }
+    scores, marks = scores.reshape(-1, *planes.shape[1:]), view.marks
+    if model["whole"] and len(marks.label):  # a tile cannot tell whether a region holds a mark
+        scores = doubt_islands(scores, marks.y // stride, marks.x // stride, marks.label - 1)
+    return {"scores": scores, "stride": np.array(stride), "reduction": reduction}

@@ -27,4 +27,5 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
         "places": places[:, anchor],
         "weights": gain * weights,
         "offsets": offsets[:, 0],
+        "whole": np.array(int(not lesson.portable and not lesson.windowed)),
     }
