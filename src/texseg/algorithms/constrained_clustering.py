@@ -22,7 +22,7 @@ BAND_PIXELS = 4096  # whose unfolded features fit the second-level cache
 def _gradient(detextured: np.ndarray) -> np.ndarray:
     """The root sum of squares of the differences at `EDGE_OFFSETS`, stretched to 0..1."""
     height, width = detextured.shape[:2]
-    padded = cv2.copyMakeBorder(detextured, *[REACH] * 4, cv2.BORDER_REFLECT)
+    padded = cv2.copyMakeBorder(detextured, REACH, REACH, REACH, REACH, cv2.BORDER_REFLECT)
     total = np.zeros(detextured.shape, np.float32)
     for dy, dx in EDGE_OFFSETS:
         before, after = (padded[REACH + s * dy :, REACH + s * dx :][:height, :width] for s in (-1, 1))

@@ -81,7 +81,7 @@ def iterate_kmeans(
     points: np.ndarray, centres: np.ndarray, iterations: int, *, manhattan: bool = False
 ) -> np.ndarray:
     """The centres after at most ``iterations`` of Lloyd's steps."""
-    rows, points = np.require(points, np.float32, "CW"), _by_feature(points).T
+    rows, points = np.require(points, np.float32, ["C", "W"]), _by_feature(points).T
     for _ in range(iterations):
         moved = cluster_means(rows, assign_kmeans(points, centres, manhattan=manhattan), centres)
         if np.array_equal(moved, centres):
@@ -93,12 +93,14 @@ def iterate_kmeans(
 def cluster_means(points: np.ndarray, labels: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The mean of each cluster's points, read by rows. An empty cluster keeps its centre."""
     sums, counts = np.zeros(centres.shape), np.zeros((len(centres), 1))
-    _accumulate(np.require(points, np.float32, "CW"), np.require(labels, np.int32, "CW"), sums, counts)
+    _accumulate(
+        np.require(points, np.float32, ["C", "W"]), np.require(labels, np.int32, ["C", "W"]), sums, counts
+    )
     return np.where(counts > 0, sums / np.maximum(counts, 1), centres).astype(np.float32)
 
 
 def _by_feature(points: np.ndarray) -> np.ndarray:
-    return np.require(points.T, np.float32, "CW")
+    return np.require(points.T, np.float32, ["C", "W"])
 
 
 @njit(cache=True, nogil=True)

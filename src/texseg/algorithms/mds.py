@@ -56,7 +56,7 @@ def embed_histograms(
         doubled = np.ascontiguousarray(2 * edges, np.float32)
         thread_map(lambda band: strongest_between(doubled, y, x, *band, node_weights), row_bands(len(y), 16))
         thread_map(
-            lambda link: _strongest_along(doubled, *LINKS[link], link_weights[link]),
+            lambda link: _strongest_along(doubled, LINKS[link], link_weights[link]),
             range(NEIGHBOURS, len(LINKS)),
         )
     pulls = valid[y, x] if valid[y, x].any() else np.ones(len(y), bool)
@@ -125,8 +125,9 @@ def scale_nodes(targets: np.ndarray, dimensions: int, pulls: np.ndarray) -> np.n
     return points
 
 
-def _strongest_along(edges: np.ndarray, dy: int, dx: int, strongest: np.ndarray) -> None:
-    """The maximum of ``edges`` on the segment from each pixel to the one at (dy, dx) from it."""
+def _strongest_along(edges: np.ndarray, link: np.ndarray, strongest: np.ndarray) -> None:
+    """The maximum of ``edges`` on the segment from each pixel to the one at the end of ``link``."""
+    dy, dx = link
     steps, (height, width) = max(dy, abs(dx)), edges.shape
     padded = np.pad(edges, steps)
     for step in range(steps + 1):

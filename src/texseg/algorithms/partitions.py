@@ -47,13 +47,15 @@ def border_sums(parts: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.n
     """Symmetric (part, part) tables: the length of each shared border, and the sum of ``values`` along it."""
     count = int(parts.max()) + 1
     lengths, sums = np.zeros((2, count, count))
-    _sum_borders(np.require(parts, np.int32, "CW"), np.require(values, np.float32, "CW"), lengths, sums)
+    _sum_borders(
+        np.require(parts, np.int32, ["C", "W"]), np.require(values, np.float32, ["C", "W"]), lengths, sums
+    )
     return lengths + lengths.T, sums + sums.T
 
 
 def enlarge_smoothly(labels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """``labels`` at ``shape``, by a Gaussian vote of the old pixels, which leaves no stairs."""
-    labels = np.require(labels, np.int32, "CW")
+    labels = np.require(labels, np.int32, ["C", "W"])
     rows, columns = (_taps(old, new) for old, new in zip(labels.shape, shape, strict=True))
     levels, window = labels.astype(np.float32), np.ones((rows[0].shape[1],) * 2, np.uint8)
     near_border = cv2.dilate(levels, window) != cv2.erode(levels, window)
@@ -72,11 +74,11 @@ def _taps(size: int, new_size: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(cache=True, nogil=True)
-def _root(owners: np.ndarray, item: int) -> int:
+def _root(owners: np.ndarray, item: int | np.int64) -> int:
     while owners[item] != item:
         owners[item] = owners[owners[item]]
         item = owners[item]
-    return item
+    return int(item)
 
 
 @njit(cache=True, nogil=True)
@@ -85,15 +87,17 @@ def _absorb(
 ) -> None:
     """Each part's pixels form a ring through ``following``, so that two parts join by one swap."""
     following, entry = np.empty(len(parts), np.int32), np.empty(len(sizes), np.int32)
-    for i in range(len(parts)):
-        following[i] = entry[parts[i]] = i
-    for i in range(len(parts)):
-        following[i], following[entry[parts[i]]] = following[entry[parts[i]]], following[i]
+    for pixel in range(len(parts)):
+        following[pixel] = entry[parts[pixel]] = pixel
+    for pixel in range(len(parts)):
+        first = entry[parts[pixel]]
+        following[pixel], following[first] = following[first], following[pixel]
     shared, counted_for = np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
     for part in order:  # one that is joined either has its turn still to come, or is large enough already
         if sizes[part] >= smallest:
             continue
-        best, i, shared[part] = part, entry[part], 0
+        best, shared[part] = part, 0
+        i = entry[part]
         while True:
             x = i % width
             for j in (i - width, i + width, i - (x > 0), i + (x < width - 1)):
