@@ -56,8 +56,8 @@ def _check_settings(window: int, levels: int, offsets: Sequence[tuple[int, int]]
     shaped = steps.dtype.kind in "iu" and steps.shape[1:] == (2,) and 1 <= len(steps) <= len(NEIGHBOURS)
     if not shaped or abs(steps).max() >= window or not steps.any(axis=1).all():
         raise InputError(
-            f"offsets={offsets!r} is not valid. Give up to {len(NEIGHBOURS)} steps of (rows, columns) that are "
-            "shorter than the window, as in [(0, 1), (2, 2)]."
+            f"offsets={offsets!r} is not valid. Give up to {len(NEIGHBOURS)} steps of (rows, columns) "
+            "that are shorter than the window, as in [(0, 1), (2, 2)]."
         )
 
 
@@ -68,7 +68,8 @@ def _quantised_planes(image: ArrayLike, levels: int) -> tuple[np.ndarray, np.nda
         raise InputError(f"An image is an array of real numbers, and this one holds {pixels.dtype}.")
     if pixels.ndim not in (2, 3) or not pixels.size or np.atleast_3d(pixels).shape[2] > MAX_BANDS:
         raise InputError(
-            f"An image has shape (y, x) or (y, x, band), with up to {MAX_BANDS} bands, and this one has {pixels.shape}."
+            f"An image has shape (y, x) or (y, x, band), with up to {MAX_BANDS} bands, "
+            f"and this one has {pixels.shape}."
         )
     values = np.moveaxis(np.atleast_3d(pixels), 2, 0).astype(np.float64, order="C")
     missing = ~np.isfinite(values).all(axis=0)

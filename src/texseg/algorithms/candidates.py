@@ -1,6 +1,6 @@
 """The named features that CFS-SC chooses from: 180 for RGB, 42 for grey, and about 57 a band otherwise."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,9 @@ COLOUR_SPACES = {"rgb": None, "hsv": cv2.COLOR_RGB2HSV, "xyz": cv2.COLOR_RGB2XYZ
 @dataclass(frozen=True)
 class Candidate:
     name: str
-    family: Callable[["Bank", np.ndarray, Sequence[Any]], np.ndarray]  # computes its members together
+    family: Callable[
+        ["Bank", np.ndarray, Sequence[Any]], Iterable[np.ndarray]
+    ]  # computes its members together
     key: Any  # what the family knows it by
     reach: Reach
 
@@ -74,24 +76,28 @@ class Bank:
         maps = np.empty((len(wanted), *self._cells(planes)), np.float32)
         for family in dict.fromkeys(candidate.family for candidate in wanted):
             members = [index for index, candidate in enumerate(wanted) if candidate.family is family]
-            maps[members] = family(self, planes, [wanted[index].key for index in members])
+            keys = [wanted[index].key for index in members]
+            for index, plane in zip(members, family(self, planes, keys), strict=True):
+                maps[index] = plane
         return maps
 
     def _cells(self, planes: np.ndarray) -> tuple[int, ...]:
         return tuple(-(-side // self.stride) for side in planes.shape[1:])
 
-    def _haralick(self, planes: np.ndarray, keys: Sequence[Any]) -> np.ndarray:
-        step, levels = self._haralick_stride, haralick.quantise(planes, self.levels)
+    def _haralick(self, planes: np.ndarray, keys: Sequence[Any]) -> Iterable[np.ndarray]:
+        step, levels = self._haralick_stride, np.empty(planes.shape, np.uint8)
+        for plane, out in zip(planes, levels, strict=True):
+            out[:] = np.minimum(plane * self.levels, self.levels - 1)
         maps = haralick.haralick_maps(levels, keys, levels=self.levels, window=self.window, stride=step)
-        return np.stack([enlarge(coarse, step // self.stride, self._cells(planes)) for coarse in maps])
+        return (enlarge(coarse, step // self.stride, self._cells(planes)) for coarse in maps)
 
-    def _gabor(self, planes: np.ndarray, keys: Sequence[Any]) -> np.ndarray:
+    def _gabor(self, planes: np.ndarray, keys: Sequence[Any]) -> Iterable[np.ndarray]:
         return gabor.gabor_maps(planes, keys, self.stride)
 
-    def _colour(self, planes: np.ndarray, keys: Sequence[Any]) -> np.ndarray:
+    def _colour(self, planes: np.ndarray, keys: Sequence[Any]) -> Iterable[np.ndarray]:
         means = np.stack([cell_means(plane, self.stride) for plane in planes], axis=-1)
         codes = {space: COLOUR_SPACES[space] for space, _ in keys}
         spaces = {
             space: means if code is None else cv2.cvtColor(means, code) for space, code in codes.items()
         }
-        return np.stack([spaces[space][..., band] for space, band in keys])
+        return (spaces[space][..., band] for space, band in keys)

@@ -38,7 +38,7 @@ def gabor_reach(scale: int) -> Reach:
     return Reach(ceil(TAILS * hypot(ACROSS, SMOOTHING) * WAVELENGTHS[scale]), _spacing(scale))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=len(WAVELENGTHS) * len(ANGLES))
 def _passband(shape: tuple[int, int], scale: int, angle: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows and columns of a spectrum that lie around the filter's frequency, and its gain there."""
     pixel = 2 ** _halvings(scale)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from texseg.algorithms import haralick_kernels as kernels
+from texseg.algorithms import maximal_correlation
 from texseg.parallel import row_bands, thread_map
 from texseg.scene import Window
 
@@ -20,6 +21,7 @@ NEIGHBOURS = ((0, 1), (1, 1), (1, 0), (1, -1))  # rows down and columns right; w
 LARGEST_WINDOW = 127  # past it, a histogram's two sums no longer fit one integer with precision to spare
 BLOCK_COLUMNS = 128  # cells: enough to vectorise over, and the histograms still fit the processor's cache
 BLOCK_ROWS = 256  # pixels, halved at a stride, where the blocks are wider and must still outnumber threads
+MATRICES_AT_ONCE = 1024  # for the maximal correlation, at a kilobyte each
 UPDATE_COST = 4  # of following one pair in or out of a histogram, in visits of a bin
 
 Pair = tuple[int, int]
@@ -185,15 +187,23 @@ class _Matrix:
         return _ratio((self.sums.variance - rows - columns) / 2, np.sqrt(rows * columns), flat=1)
 
     def maximal_correlation(self) -> np.ndarray:
-        block, coarse = self.block, kernels.MCC_LEVELS
+        block, coarse = self.block, maximal_correlation.LEVELS
         pixels = block.pixels[list(self.pair)]
         if block.levels > coarse:
             pixels = pixels.astype(np.uint16) * coarse // block.levels
         first, second = block.pairs(*pixels, symmetric=self.symmetric)
-        codes, out = first * coarse + second, np.empty(block.shape, np.float32)
-        spans, pairs = block.spans, block.total(codes)
-        kernels.maximal_correlations(codes, block.boxes, spans, block.stride, pairs, self.symmetric, out)
-        return out
+        codes, bins = first * coarse + second, np.arange(coarse**2, dtype=np.uint32)
+        twins = bins.reshape(coarse, coarse).T.ravel() if self.symmetric else bins
+        height, width = block.shape
+        changes, share = np.zeros((len(bins), width + 1), np.int32), 0.5 / block.total(codes)
+        parts = []
+        for top, bottom in row_bands(height, MATRICES_AT_ONCE // width):
+            joint = np.empty((bottom - top, len(bins), width), np.float32)
+            kernels.window_shares(
+                changes, codes, block.boxes, block.spans, block.stride, top, twins, share, joint
+            )
+            parts.append(maximal_correlation.maximal_correlations(joint.reshape(-1, coarse, coarse, width)))
+        return np.concatenate(parts)
 
 
 def _ratio(above: np.ndarray, below: np.ndarray, *, flat: float) -> np.ndarray:
@@ -219,11 +229,6 @@ _FORMULAS: dict[str, Callable[[_Matrix], np.ndarray]] = {
     "maximal_correlation": _Matrix.maximal_correlation,
 }
 NAMES = tuple(_FORMULAS)
-
-
-def quantise(unit: np.ndarray, levels: int) -> np.ndarray:
-    """Values in 0..1 as ``levels`` equally wide levels (uint8)."""
-    return np.minimum(unit * levels, levels - 1).astype(np.uint8)
 
 
 def haralick_maps(

@@ -8,11 +8,6 @@ at ``(i * stride, j * stride)``. Indices are unsigned, which spares Numba's test
 import numpy as np
 from numba import njit, uint64
 
-MCC_LEVELS = 16  # the maximal correlation is an eigenproblem a window, which finer levels make slow
-LANCZOS_STEPS = 20  # products with the matrix or its transpose; the error is then about 1e-4
-HALVINGS = 16  # of the interval 0..1 that holds the maximal correlation
-NO_VARIANCE = 1e-8  # of a function of the levels in float32, below which it is rounding error
-
 
 @njit(cache=True, nogil=True)
 def _move_down(
@@ -143,124 +138,26 @@ def unpack_sums(sums: np.ndarray, flat: int, shift: int, unit: float, out: np.nd
         out[1, cell] = (sums[cell] & low) * whole
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _multiply(matrices: np.ndarray, side: int, vectors: np.ndarray, out: np.ndarray) -> None:
-    """In every cell at once, the matrix times the vector; on ``side`` 0, its transpose."""
-    down, across = (MCC_LEVELS, 1) if side else (1, MCC_LEVELS)
-    for i in range(MCC_LEVELS):
-        for cell in range(out.shape[1]):
-            out[i, cell] = 0
-        for j in range(0, MCC_LEVELS, 4):
-            at = i * down + j * across
-            for cell in range(out.shape[1]):
-                out[i, cell] += (
-                    matrices[at, cell] * vectors[j, cell]
-                    + matrices[at + across, cell] * vectors[j + 1, cell]
-                    + matrices[at + 2 * across, cell] * vectors[j + 2, cell]
-                    + matrices[at + 3 * across, cell] * vectors[j + 3, cell]
-                )
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _next_function(
-    product: np.ndarray, shares: np.ndarray, last_norm: np.ndarray, function: np.ndarray, norm: np.ndarray
-) -> None:
-    """One step of the recurrence, on functions (level, cell) that have mean 0 and variance 1.
-
-    ``function`` becomes ``product / shares - last_norm * function``, centred and divided by its ``norm``.
-    """
-    cells, zero = len(norm), np.float32(0)
-    mean, variance = np.zeros(cells, np.float32), np.zeros(cells, np.float32)
-    for level in range(MCC_LEVELS):
-        for cell in range(cells):
-            share = shares[level, cell]
-            value = (
-                product[level, cell] / (share + np.float32(1e-20)) - last_norm[cell] * function[level, cell]
-            )
-            function[level, cell] = value
-            mean[cell] += share * value
-    for level in range(MCC_LEVELS):
-        for cell in range(cells):
-            value = function[level, cell] - mean[cell]
-            variance[cell] += shares[level, cell] * value * value
-    for cell in range(cells):
-        varies = variance[cell] > NO_VARIANCE
-        norm[cell] = np.sqrt(variance[cell]) if varies else zero
-        variance[cell] = np.float32(1) / norm[cell] if varies else zero
-    for level in range(MCC_LEVELS):
-        for cell in range(cells):
-            value = (function[level, cell] - mean[cell]) * variance[cell]
-            function[level, cell] = value if shares[level, cell] > 0 else zero
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _largest_singular_value(entries: np.ndarray, out: np.ndarray) -> None:
-    """Of the bidiagonal matrices with these ``entries`` (entry, cell), by bisection on a Sturm sequence."""
-    cells = len(out)
-    pivot, least = np.empty(cells, np.float32), np.empty(cells, np.float32)
-    for cell in range(cells):
-        out[cell] = 0
-    for halving in range(HALVINGS):
-        step = np.float32(1 / (2 << halving))
-        for cell in range(cells):
-            pivot[cell] = least[cell] = out[cell] + step
-        for entry in range(len(entries)):
-            for cell in range(cells):
-                value = entries[entry, cell]
-                pivot[cell] = out[cell] + step - value * value / max(pivot[cell], np.float32(1e-20))
-                least[cell] = min(least[cell], pivot[cell])
-        for cell in range(cells):
-            out[cell] += step if least[cell] <= 0 else np.float32(0)
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def maximal_correlations(
+@njit(cache=True, nogil=True)
+def window_shares(
+    changes: np.ndarray,
     codes: np.ndarray,
     boxes: np.ndarray,
     spans: np.ndarray,
     stride: int,
-    pairs: int,
-    symmetric: bool,
+    first_row: int,
+    twins: np.ndarray,
+    share: float,
     out: np.ndarray,
 ) -> None:
-    """The largest correlation between a function of a pair's first level and one of its second.
+    """Fill ``out`` (row, bin, cell) with ``share`` times the counts of each bin and its twin.
 
-    It is the second singular value of Dx^-1/2 P Dy^-1/2, found by Golub-Kahan-Lanczos bidiagonalisation.
-    The cell is the last axis of every array, so the loops vectorise.
+    ``changes`` starts as zeros at row 0, and carries the histograms on to the next call.
     """
-    cells, bins = out.shape[1], MCC_LEVELS**2
-    changes = np.zeros((bins, cells + 1), np.int32)
-    joint, product = np.empty((bins, cells), np.float32), np.empty((MCC_LEVELS, cells), np.float32)
-    shares = np.empty((2, MCC_LEVELS, cells), np.float32)  # of the columns, then of the rows
-    functions = np.empty((2, MCC_LEVELS, cells), np.float32)
-    norms = np.zeros((LANCZOS_STEPS + 1, cells), np.float32)
-    share = np.float32(1 / pairs)
-    for row in range(out.shape[0]):
-        _move_down(changes, codes, boxes, spans, row, stride)
-        for k in range(bins):
-            count = 0
-            for cell in range(cells):
-                count += changes[k, cell]
-                joint[k, cell] = np.float32(count) * share
-        for i in range(MCC_LEVELS if symmetric else 0):
-            for j in range(i):
-                below, above = joint[i * MCC_LEVELS + j], joint[j * MCC_LEVELS + i]
-                for cell in range(cells):
-                    below[cell] = above[cell] = (below[cell] + above[cell]) * np.float32(0.5)
-        for level in range(MCC_LEVELS):
-            for cell in range(cells):
-                product[level, cell] = 1
-                functions[0, level, cell] = functions[1, level, cell] = 0
-        for side in range(2):
-            _multiply(joint, side, product, shares[side])
-        for level in range(MCC_LEVELS):
-            # The level itself is nearly the answer; the ripple keeps a symmetric pattern from hiding it.
-            start = np.float32((level + level * level * 0.618 % 1) / MCC_LEVELS)
-            for cell in range(cells):
-                product[level, cell] = start * shares[0, level, cell]
-        for step in range(LANCZOS_STEPS + 1):
-            side = step % 2
-            if step:
-                _multiply(joint, side, functions[1 - side], product)
-            _next_function(product, shares[side], norms[step - 1], functions[side], norms[step])
-        _largest_singular_value(norms[1:], out[row])
+    for row in range(len(out)):
+        _move_down(changes, codes, boxes, spans, first_row + row, stride)
+        for k in range(len(twins)):
+            count, twin = 0, twins[k]
+            for cell in range(out.shape[2]):
+                count += changes[k, cell] + changes[twin, cell]
+                out[row, k, cell] = np.float32(count) * np.float32(share)

@@ -12,13 +12,14 @@ import numpy as np
 from texseg.algorithms.sampling import evenly
 from texseg.algorithms.spectral import squared_distances
 from texseg.errors import InputError
+from texseg.parallel import row_bands
 from texseg.scene import Marks
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 SHRINKAGE = 1.0  # added to the scatter within chains, in units of its mean over the features
-METRIC_PIXELS = 5000  # enough to learn the metric from
+PIXELS_AT_ONCE = 4000  # whose features are held; enough to learn the metric from
 SEARCH_EFFORT = 20_000  # chains x restarts
 RESTARTS = 40  # at most, from seeded starts
 TEMPERATURES = np.geomspace(0.3, 0.01, 25)  # of the soft assignment, in variances of the linked pixels
@@ -42,7 +43,8 @@ def group_links(
         both_ways = np.concatenate([edges, edges[:, ::-1]])
         return (csr_array((np.ones(len(both_ways)), tuple(both_ways.T)), (size, size)) > 0).astype(float)
 
-    count, chain = connected_components(graph(ends[links[:, 4] == 1], len(places)))
+    together = ends[links[:, 4] == 1]
+    count, chain = connected_components(graph(together, len(places)))
     if count < n_classes:
         raise InputError(
             f"The must-links join the pixels into {count} group(s), too few for {n_classes} classes. "
@@ -52,7 +54,8 @@ def group_links(
     if count > n_classes:
         apart = graph(chain[ends[links[:, 4] == 0]], count)
         _check_room(apart, n_classes)
-        group = _group_chains(_learn_metric(describe(y, x), chain, n_classes), chain, apart, n_classes)
+        points = _embed(lambda index: describe(y[index], x[index]), len(places), together, 2 * n_classes)
+        group = _group_chains(points, chain, apart, n_classes)
     first_pixels = np.unique(group[chain], return_index=True)[1]
     label = first_pixels.argsort().argsort()[group[chain]] + 1
     return Marks(y.astype(np.int32), x.astype(np.int32), label.astype(np.uint16))
@@ -79,26 +82,34 @@ def _check_room(apart: "csr_array", n_classes: int) -> None:
         )
 
 
-def _means(values: np.ndarray, index: np.ndarray) -> np.ndarray:
-    sums = np.zeros((index.max() + 1, values.shape[1]))
-    np.add.at(sums, index, values)
-    return sums / np.bincount(index)[:, None]
+def _embed(
+    describe: Callable[[np.ndarray], np.ndarray], count: int, together: np.ndarray, axes_kept: int
+) -> np.ndarray:
+    """The pixels along the directions in which they differ most, against how must-linked ones differ.
 
+    ``describe`` takes indices below ``count``, and ``together`` holds the must-linked pairs of them.
+    """
+    some = describe(evenly(count, PIXELS_AT_ONCE)).astype(np.float64)
+    centre, spread = some.mean(axis=0), np.maximum(some.std(axis=0), 1e-6)
+    one, other = together[evenly(len(together), PIXELS_AT_ONCE)].T
+    _, strengths, axes = np.linalg.svd((describe(one) - describe(other)) / spread, full_matrices=False)
+    floor = SHRINKAGE * (strengths**2).sum() / len(spread) + 1e-9
 
-def _learn_metric(values: np.ndarray, chain: np.ndarray, n_classes: int) -> np.ndarray:
-    """The pixels along the directions in which they differ most, against the differences within chains."""
-    values = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-6)
-    some = evenly(len(values), METRIC_PIXELS)
-    _, strengths, axes = np.linalg.svd((values - _means(values, chain)[chain])[some], full_matrices=False)
-    floor = SHRINKAGE * (strengths**2).sum() / values.shape[1] + 1e-9
-    whitened = values - (values @ axes.T * (1 - np.sqrt(floor / (floor + strengths**2)))) @ axes
-    points = whitened @ np.linalg.svd(whitened[some], full_matrices=False)[2][: 2 * n_classes].T
+    def whiten(rows: np.ndarray) -> np.ndarray:
+        return rows - (rows @ axes.T * (1 - np.sqrt(floor / (floor + strengths**2)))) @ axes
+
+    leading = np.linalg.svd(whiten((some - centre) / spread), full_matrices=False)[2][:axes_kept]
+    projection = (whiten(leading) / spread).T
+    points = np.concatenate(
+        [(describe(np.arange(*run)) - centre) @ projection for run in row_bands(count, PIXELS_AT_ONCE)]
+    )
     return points / max(np.sqrt(points.var(axis=0).sum()), 1e-9)
 
 
 def _group_chains(points: np.ndarray, chain: np.ndarray, apart: "csr_array", n_classes: int) -> np.ndarray:
-    """Each chain's group, from the restart that breaks the fewest cannot-links, then has the least scatter."""
-    means, sizes = _means(points, chain), np.bincount(chain)[:, None]
+    """Each chain's group, from the restart with the fewest broken links, then the least scatter."""
+    sizes = np.bincount(chain)[:, None]
+    means = np.stack([np.bincount(chain, column) for column in points.T], axis=1) / sizes
     random, results = np.random.default_rng(0), []
     for _ in range(np.clip(SEARCH_EFFORT // len(means), 1, RESTARTS)):
         centres = means[random.choice(len(means), n_classes, replace=False)]

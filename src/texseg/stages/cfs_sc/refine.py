@@ -9,6 +9,7 @@ import numpy as np
 from texseg.algorithms.grids import enlarge
 from texseg.algorithms.regions import merge_small_regions
 from texseg.methods.guided import Refining
+from texseg.parallel import row_bands, thread_map
 from texseg.scene import Arrays, Lesson, Reach, State, View
 from texseg.stages.guided import refine as learned
 
@@ -20,6 +21,7 @@ DIMS = learned.DIMS | {"labels": ("y", "x"), "probabilities": ("class", "y", "x"
 SMALL_SHARE = 0.005  # of the image (section 3.5)
 PAPER_PIXELS = 512 * 512  # a model for tiles or other images takes that share of at most the paper's images
 LONGEST_SMALL = 96  # pixels; such a model keeps longer regions, so that a tile sees all of a small one
+BAND_ROWS = 128  # of pixels in one thread's piece
 TEMPERATURE = 0.15  # of the softmax from scores to probabilities
 
 
@@ -35,15 +37,23 @@ def fit(lesson: Lesson, state: State, settings: RefineSettings) -> Arrays:
 
 def _classify(scores: np.ndarray, stride: int, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """The likeliest class of each pixel, and the probabilities, interpolated between the cells."""
-    odds = np.exp((scores - scores.max(axis=0)) / TEMPERATURE)
-    odds *= 255 / odds.sum(axis=0)
-    labels, best = np.ones(shape, np.uint16), np.zeros(shape, np.float32)
-    probabilities = np.empty((len(odds), *shape), np.uint8)
-    for index, cells in enumerate(odds):
-        plane = enlarge(cells, stride, shape)
-        labels[plane > best] = index + 1
-        np.maximum(best, plane, out=best)
-        probabilities[index] = plane + 0.5
+    labels, probabilities = np.ones(shape, np.uint16), np.empty((len(scores), *shape), np.uint8)
+
+    def fill(band: tuple[int, int]) -> None:
+        first, rows = max(band[0] - 1, 0), slice(band[0] * stride, band[1] * stride)
+        around = scores[:, first : band[1] + 1]
+        odds = np.exp((around - around.max(axis=0)) / TEMPERATURE)
+        odds *= 255 / odds.sum(axis=0)
+        best = np.zeros(labels[rows].shape, np.float32)
+        for index, cells in enumerate(odds):
+            plane = enlarge(cells, stride, (len(cells) * stride, shape[1]))[(band[0] - first) * stride :][
+                : len(best)
+            ]
+            np.copyto(labels[rows], index + 1, where=plane > best)
+            np.maximum(best, plane, out=best)
+            probabilities[index, rows] = plane + 0.5
+
+    thread_map(fill, row_bands(scores.shape[1], BAND_ROWS // stride))
     return labels, probabilities
 
 
