@@ -84,7 +84,7 @@ def _execute(
         print(
             f"Ran {ran} jobs; {cached} were cached." if session.pending or failures else "Nothing to be done."
         )
-        print(*session.plan.describe(session.stores), sep="\n")
+        print(*session.plan.notes, *session.plan.describe(session.stores), sep="\n")
     _end(failures)
 
 
@@ -102,7 +102,9 @@ def demo(context: typer.Context, out: Out = None, cores: Cores = None) -> None:
     _execute(context, {"out": out}, cores=cores)
 
 
-@app.command(epilog="Whatever follows a lone -- goes to Snakemake.")
+@app.command(
+    epilog="Whatever follows a lone -- goes to Snakemake.", context_settings={"allow_extra_args": True}
+)
 def run(
     context: typer.Context,
     images: Annotated[
@@ -128,6 +130,11 @@ def run(
     """Segment images, and write labels, overlays, areas and a report."""
     from texseg.pipeline.config import read_config_file
 
+    if context.args:
+        raise InputError(
+            f"There is one IMAGES, so '{context.args[0]}' is too much. For several images give their folder; "
+            "labels follow --labels."
+        )
     from_file = read_config_file(config) if config else {}
     if not images and not from_file.get("images"):
         raise InputError("Give IMAGES: a file, a folder or a sample sheet. `texseg demo` runs the example.")

@@ -1,7 +1,7 @@
-"""The one error that users are meant to read."""
+"""The one error that users are meant to read, and the wording of messages."""
 
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -14,6 +14,11 @@ def describe_os_error(error: OSError) -> str:
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     remedy = " The disk is full: free some space, and run the same command again." if full else ""
     return f"{error.filename}: " * bool(error.filename and not full) + f"{error.strerror or error}.{remedy}"
+
+
+def some_of(names: Sequence[str], most: int = 8) -> str:
+    """The first few names, for one line of a message."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:

@@ -55,7 +55,8 @@ class SavedModel:
     def open(cls, path: Path) -> "SavedModel":
         if not is_model(path):
             cause = "is not a texseg model, or has lost files" if path.exists() else "does not exist"
-            raise InputError(f"{path} {cause}. A model is the whole model.zarr folder that --pool writes.")
+            example = next(path.glob("*/model.zarr"), "results/guided/model.zarr")
+            raise InputError(f"{path} {cause}. Give the whole folder that --pool wrote, such as {example}.")
         store = Store(path)
         about = store.attributes["model"]
         if about["version"] > MODEL_VERSION:

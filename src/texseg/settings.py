@@ -1,5 +1,6 @@
 """The settings that belong to no stage, and the sorting of a user's settings among the stages."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
@@ -20,6 +21,14 @@ def listed(value: Any) -> Any:
     return [value] if isinstance(value, int | float) else value
 
 
+def _sides(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"\d+,\d+", value):
+        raise ValueError(f"Write {value.replace(',', '.')} for one size, or 2.0,5.0 for a width and a height")
+    if isinstance(value, str) and re.search(r"[^\d\s.]$", value):
+        raise ValueError("Give the number alone, and its unit as in pixel_unit=nm")
+    return listed(value)
+
+
 class Reading(Settings):
     """How image files are read."""
 
@@ -31,7 +40,7 @@ class Reading(Settings):
     pyramid_level: int = Field(default=0, ge=0, description="The level of a pyramid to read; 0 is full size.")
     z: int | None = Field(default=None, ge=0, description="The plane of a Z stack, counted from 0.")
     t: int | None = Field(default=None, ge=0, description="The time point of a series, counted from 0.")
-    pixel_size: Annotated[tuple[PositiveFloat, ...] | None, BeforeValidator(listed)] = Field(
+    pixel_size: Annotated[tuple[PositiveFloat, ...] | None, BeforeValidator(_sides)] = Field(
         default=None,
         min_length=1,
         max_length=2,

@@ -47,6 +47,19 @@ def test_only_what_an_edit_affects_is_recomputed(project):
     assert (project.out / "removed/1/guided/labels/b.png").exists()
 
 
+def test_a_class_renamed_in_the_table_keeps_its_id(project):
+    for stem in "ab":
+        project.click(stem, clicks(classes=("matrix", "pore")))
+    project.run()
+    table = project.out / "classes.csv"
+    table.write_bytes(table.read_bytes().replace(b"matrix", b"gamma"))
+    assert project.computed() == {"a": {"export"}, "b": {"export"}}
+    assert {(row["class"], row["name"]) for row in project.table("areas.csv")} == {
+        ("1", "gamma"),
+        ("2", "pore"),
+    }
+
+
 def test_a_setting_reruns_its_stage_and_what_follows(project):
     cfs = ("--method", "cfs-sc", *TRUTH)
     project.run(*cfs)

@@ -46,6 +46,8 @@ def test_each_bad_input_gets_one_message_and_the_others_finish(tmp_path):
     [
         (["--set", "memroy=900"], "Did you mean 'memory'?"),
         (["--set", "memory=lots"], "memory=lots"),
+        (["--set", "pixel_size=2,5"], "Write 2.5"),
+        (["more-images"], "give their folder"),
         (["--set", "memory"], "KEY=VALUE"),
         (["--set", "regions=3"], "belongs to hierarchy"),
         (["--method", "guide"], "Did you mean 'guided'?"),

@@ -54,8 +54,11 @@ class Calibration:
     high: np.ndarray
 
     @classmethod
-    def fit(cls, patches: Sequence[Patch], names: Sequence[str]) -> "Calibration":
-        """RGB shares one range, which keeps its hues. Other bands each get their own."""
+    def fit(cls, patches: Sequence[Patch], names: Sequence[str], *, headroom: bool = False) -> "Calibration":
+        """RGB shares one range, which keeps its hues. Other bands each get their own.
+
+        ``headroom`` widens the range for other images, which may be darker or brighter than these.
+        """
         grey = all(is_grey(*patch) for patch in patches)
         for (pixels, _), name in zip(patches, names, strict=True):
             if not grey and pixels.shape[2] != patches[0][0].shape[2]:
@@ -69,6 +72,10 @@ class Calibration:
         rgb = values.shape[1] == 3
         ranges = [_trimmed_range(values)] * 3 if rgb else [_trimmed_range(band) for band in values.T]
         low, high = np.array(ranges).T
+        if headroom:
+            bounded = all(pixels.dtype.kind in "iu" for pixels, _ in patches)
+            floor, ceiling = np.where(low >= 0, 0, -1 if bounded else -np.inf), 1 if bounded else np.inf
+            low, high = np.maximum(2 * low - high, floor), np.minimum(2 * high - low, ceiling)
         return cls(low, np.where(high > low, high, low + 1))
 
     @property

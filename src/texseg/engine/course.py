@@ -9,7 +9,7 @@ import numpy as np
 from texseg.declaration import Stage
 from texseg.engine.calibration import Calibration
 from texseg.engine.novelty import reference_blocks
-from texseg.engine.predictor import RESULTS, Predictor, finish, lesson_pixel_size, working_shape
+from texseg.engine.predictor import RESULTS, Predictor, as_stored, finish, lesson_pixel_size, working_shape
 from texseg.engine.resampling import Enlarged, reduced_shape, resample, resample_marks
 from texseg.engine.tiling import learning_windows, taught_whole
 from texseg.errors import InputError
@@ -107,9 +107,8 @@ class Course:
     @cached_property
     def _loaded(self) -> tuple[Calibration, list[tuple[np.ndarray, np.ndarray]]]:
         patches = [self._working[image].raster.read(window) for image, window in self.windows]
-        calibration = Calibration.fit(
-            patches, [self._working[image].raster.name for image, _ in self.windows]
-        )
+        names = [self._working[image].raster.name for image, _ in self.windows]
+        calibration = Calibration.fit(patches, names, headroom=self.portable)
         return calibration, [calibration.apply(*patch) for patch in patches]
 
     def _views(self, earlier: Sequence[str]) -> list[View]:
@@ -132,7 +131,9 @@ class Course:
             views = self._views(earlier)
             if hasattr(code, "fit"):
                 lesson = Lesson(views, classes, self.portable, self.windowed)
-                learned = code.fit(lesson, _ByStage(earlier, lambda name: self.result(name).state), settings)
+                learned = as_stored(
+                    code.fit(lesson, _ByStage(earlier, lambda name: self.result(name).state), settings)
+                )
             state = _ByStage(
                 [*earlier, stage.name],
                 lambda name: learned if name == stage.name else self.result(name).state,
@@ -140,7 +141,9 @@ class Course:
             last = stage.name == names[-1]
             # A predictor computes the last stage's maps for itself, so only a single image needs them here.
             applied = hasattr(code, "apply") and (self.is_direct or not last)
-            maps: list[Arrays] = [code.apply(view, state, settings) if applied else {} for view in views]
+            maps: list[Arrays] = [
+                as_stored(code.apply(view, state, settings)) if applied else {} for view in views
+            ]
             if last and applied:
                 maps = [finish(maps[0], views[0].valid, self.examples[0].marks, self.class_ids)]
         self.results[stage.name] = StageResult(learned, maps)

@@ -50,6 +50,11 @@ def working_shape(info: ImageInfo, like: PixelSize | None) -> tuple[int, int]:
     return max(1, round(info.shape[0] * ratio[0])), max(1, round(info.shape[1] * ratio[1]))
 
 
+def as_stored(arrays: Arrays) -> Arrays:
+    """As a store gives them back. Sums depend on the memory layout, and a cached run must equal a fresh one."""
+    return {name: np.require(values, requirements=["C", "W", "E"]) for name, values in arrays.items()}
+
+
 def finish(maps: Arrays, valid: np.ndarray | None, marks: Marks, class_ids: np.ndarray) -> Arrays:
     """The last stage's maps with the user's class ids, every mark kept, and 0 under the mask.
 
@@ -67,9 +72,7 @@ def finish(maps: Arrays, valid: np.ndarray | None, marks: Marks, class_ids: np.n
             np.maximum(first, plane, out=first)
         maps |= {"labels": labels, "confidence": first - second}
     if valid is not None and not valid.all():
-        maps |= {
-            name: maps[name] * valid for name in RESULTS if name in maps
-        }
+        maps |= {name: maps[name] * valid for name in RESULTS if name in maps}
     return maps
 
 
@@ -141,5 +144,7 @@ class Predictor:
         view = replace(view, maps=maps)
         for stage in self.recipe.method.stages:
             if hasattr(stage.code, "apply") and not stage.learns_for_later:
-                maps[stage.name] = stage.code.apply(view, self.state, self.recipe.stages[stage.name])
+                maps[stage.name] = as_stored(
+                    stage.code.apply(view, self.state, self.recipe.stages[stage.name])
+                )
         return maps[self.recipe.method.stages[-1].name]

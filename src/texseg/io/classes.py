@@ -115,6 +115,11 @@ class ClassTable:
             return self._ids.get(name)
         return next((class_id for class_id, (_, colour) in self.entries.items() if colour == name), None)
 
+    def alias(self, name: str, class_id: int) -> None:
+        """Let an earlier name of a class stand for it too, unless another class has taken that name."""
+        if class_id in self._entries:
+            self._ids.setdefault(name.casefold(), class_id)
+
     def add(self, keys: Iterable[ClassKey]) -> None:
         """Enter the classes that are new: numbers as they are, then names in sorted order on free ids."""
         new = {key for key in keys if self.find(key) is None}

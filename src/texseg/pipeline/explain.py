@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
+from texseg.errors import some_of
 from texseg.pipeline.bridge import side_by_side
 from texseg.pipeline.cache import reasons
 from texseg.pipeline.session import Session
 
-NAMED_IMAGES = 8  # on a line
 STARTING_SECONDS = 2
 
 
@@ -20,6 +20,8 @@ def explain(session: Session, cores: int) -> list[str]:
     from rich.filesize import decimal
 
     pending = session.pending
+    if not session.jobs:
+        return ["No job can run."]
     if not pending:
         left = "" if session.up_to_date else " Only the tables and the report would be written."
         return [f"Nothing to be done: all {len(session.jobs)} jobs are cached.{left}"]
@@ -29,15 +31,14 @@ def explain(session: Session, cores: int) -> list[str]:
     lines = []
     for (method, rule, reason), images in groups.items():
         names = list(dict.fromkeys(images))
-        shown = ", ".join(names[:NAMED_IMAGES])
-        shown += f" and {len(names) - NAMED_IMAGES} more" if len(names) > NAMED_IMAGES else ""
-        shown += f" ({len(images)} jobs)" if len(images) > len(names) else ""
+        shown = some_of(names) + (f" ({len(images)} jobs)" if len(images) > len(names) else "")
         lines.append(f"{method} {rule}: {shown}: {reason}")
     busy = min(cores, max(2, side_by_side(pending), side_by_side(pending, tiles=True)))
     seconds = STARTING_SECONDS + sum(job.seconds for job in pending) / busy
     disk = decimal(int(sum(job.disk_bytes for job in pending)))
     return [
         *lines,
+        *session.plan.notes,
         f"{len(pending)} of {len(session.jobs)} jobs would run. "
         f"Estimated time: {_duration(seconds)} on {cores} core(s). Estimated disk: {disk}.",
     ]

@@ -82,6 +82,7 @@ class Plan:
     prepare: Callable[[], None] = lambda: None  # called before the first job of a real run
     describe: Callable[[Mapping[str, dict[str, Any]]], list[str]] = field(default=lambda _: [])
     """Lines for the closing summary."""
+    notes: list[str] = field(default_factory=list)  # for the summary and for a dry run
     name: str = "tables"  # the next plan of this name replaces the files of ``conclude``
     prunes: bool = True  # whether other stores of its units are superseded
 

@@ -1,12 +1,13 @@
 """From a configuration to the plan of a segmentation run."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from texseg.engine.predictor import lesson_pixel_size, working_shape
 from texseg.engine.tiling import tile_side
-from texseg.errors import InputError
+from texseg.errors import InputError, some_of
 from texseg.io.atomic import write_text
 from texseg.io.classes import ClassTable
 from texseg.io.listing import Entry, list_entries
@@ -20,6 +21,8 @@ from texseg.pipeline.sources import Source, check_teaches, label_classes, survey
 from texseg.pipeline.survey import Survey
 from texseg.pipeline.tables import TABLES, Conclusion
 from texseg.settings import Recipe, resolve
+
+NAMES = ".texseg/names.json"  # every name that a class has had, so that label files outlive a renaming
 
 
 def _entries(config: RunConfig) -> list[Entry]:
@@ -61,6 +64,13 @@ class _RunPlanner:
         self.failures: list[Failure] = []
         self.table = ClassTable.read(config.out / "classes.csv")
         self._entries_before = self.table.entries
+        self.notes: list[str] = []
+        names = config.out / NAMES
+        self._names: dict[str, int] = (
+            json.loads(names.read_bytes()) if names.exists() and self.table.entries else {}
+        )
+        for name, class_id in self._names.items():
+            self.table.alias(name, class_id)
         if self.saved:
             self._enter_model_classes(self.saved)
         if any(recipe.method.takes_labels for recipe in self.recipes):
@@ -100,6 +110,9 @@ class _RunPlanner:
         path = self.config.out / "classes.csv"
         if self.table.entries != self._entries_before or not path.exists():
             write_text(path, self.table.text())
+        names = self._names | {name: class_id for class_id, (name, _) in self.table.entries.items()}
+        if names != self._names:
+            write_text(self.config.out / NAMES, json.dumps(names))
 
     def _source(self, entry: Entry, recipe: Recipe) -> Source:
         config, takes_labels = self.config, recipe.method.takes_labels
@@ -157,6 +170,8 @@ class _RunPlanner:
             classes = self._classes(own[0] for source in teachers for own in source.files["classes"])
             model = planner.model(planner.teach(teachers, portable=True), None)
             planner.publish(model)
+            stems = some_of([source.entry.stem for source in teachers])
+            self.notes.append(f"{name} learns from {len(teachers)} of {len(self.entries)} images: {stems}")
         for source in sources:
             with self._failing_alone(source.entry, name):
                 planner.segment(source, model, classes or source.files["classes"])
@@ -176,5 +191,12 @@ def plan_run(config: RunConfig, survey: Survey) -> Plan:
     scored = any(entry.truth for entry in planner.entries)
     tables = ("report.html", "areas.csv", "run.json", *(["metrics.csv"] if scored else []))
     return Plan(
-        jobs, planner.failures, conclusion.files, tables, key, planner.save_classes, conclusion.describe
+        jobs,
+        planner.failures,
+        conclusion.files,
+        tables,
+        key,
+        planner.save_classes,
+        conclusion.describe,
+        planner.notes,
     )

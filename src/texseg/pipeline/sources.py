@@ -39,6 +39,8 @@ def open_marks(files: dict[str, Any], raster: Raster) -> Marks:
     if not files["labels"]:
         return Marks()
     table = ClassTable({class_id: (name, colour) for class_id, name, colour in files["classes"]})
+    for name, class_id in files["names"]:
+        table.alias(name, class_id)
     return read_marks(Path(files["labels"][0]), raster, table)
 
 
@@ -72,7 +74,9 @@ def survey_source(entry: Entry, reading: Reading, table: ClassTable | None, surv
     depends_on = ["info", pixels_key, reading.model_dump(), survey.code("texseg.io.images")]
     fields = survey.remember(depends_on, lambda: asdict(open_raster(files, reading).info))
     info = ImageInfo(**fields | {name: tuple(own) for name, own in fields.items() if isinstance(own, list)})
-    ids = [table.id_of(key) for key in label_classes(labels, survey)] if table and labels else []
+    known = {key: table.id_of(key) for key in label_classes(labels, survey)} if table and labels else {}
+    ids = list(known.values())
+    files["names"] = [[key, class_id] for key, class_id in known.items() if isinstance(key, str)]
     entries = table.entries if table else {}
     files["classes"] = [[class_id, *entries[class_id]] for class_id in sorted(set(ids))]
     return Source(entry, info, files, pixels_key, [survey.digest(labels), ids])

@@ -9,6 +9,7 @@ from platform import python_version
 from typing import Any
 
 import texseg
+from texseg.errors import some_of
 from texseg.io.classes import ClassTable
 from texseg.io.listing import Entry
 from texseg.io.tables import table_text
@@ -139,6 +140,5 @@ class Conclusion:
                 line += f" on the {len(scored)} with truth" if len(scored) < done[method] else ""
             lines.append(line)
         if unfamiliar := sorted({outcome.image for outcome in outcomes if outcome.unfamiliar}):
-            shown = ", ".join(unfamiliar[:10]) + (", ..." if len(unfamiliar) > 10 else "")
-            lines.append(f"Warning: {len(unfamiliar)} images are unlike the model's training set: {shown}")
+            lines.append(f"Warning: unlike the model's training set: {some_of(unfamiliar)}")
         return [*lines, f"Report: {self.config.out / 'report.html'}"]
