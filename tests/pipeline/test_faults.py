@@ -1,6 +1,5 @@
 """Bad input, interruptions and other people's files."""
 
-import os
 import resource
 import signal
 import time
@@ -146,5 +145,5 @@ def test_odd_names_stay_text_and_nothing_is_written_elsewhere(tmp_path):
     assert sorted(path.stem for path in project.out.glob("guided/labels/*")) == sorted(stems)
     assert not any(row["name"].startswith("=") for row in project.table("areas.csv"))
     assert "<b>x" not in (project.out / "report.html").read_text()
-    assert sorted(os.listdir(project.root)) == sorted(["images", "labels", "truth", project.out.name])
+    assert {path.name for path in project.root.iterdir()} == {"images", "labels", "truth", project.out.name}
     assert not list((tmp_path / "home").iterdir())

@@ -51,7 +51,7 @@ def working_shape(info: ImageInfo, like: PixelSize | None) -> tuple[int, int]:
 
 
 def as_stored(arrays: Arrays) -> Arrays:
-    """As a store gives them back. Sums depend on the memory layout, and a cached run must equal a fresh one."""
+    """As a store gives them back: sums depend on memory layout, and a cached run must equal a fresh one."""
     return {name: np.require(values, requirements=["C", "W", "E"]) for name, values in arrays.items()}
 
 
