@@ -1,11 +1,10 @@
 """Features that follow thin and small structure, which pooled texture statistics blur away."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from texseg.algorithms.colour import lab_planes
 from texseg.algorithms.edge_pooling import pool_within_edges, typical_step
 from texseg.algorithms.grids import blur, cell_means, enlarge, valid_cells
 from texseg.algorithms.texture_bank import CHROMA_WEIGHT, channel_names
@@ -16,22 +15,15 @@ DISC_RADIUS = 8  # pixels: openings and closings remove what is narrower than th
 GRAIN_FLOOR = 0.1  # added before the logarithm
 
 
-def _sharp_colours(halved: Iterable[np.ndarray]) -> np.ndarray:
-    colours = np.stack([blur(plane, SHARP_SIGMA / 2) for plane in halved])
+def _sharp_colours(planes: np.ndarray) -> np.ndarray:
+    colours = np.stack([blur(cell_means(plane, 2), SHARP_SIGMA / 2) for plane in planes])
     colours[1:] *= CHROMA_WEIGHT
     return colours
 
 
-def typical_edge(images: Sequence[np.ndarray], valid: Sequence[np.ndarray], reduction: int) -> float:
-    """The ``edge`` for `describe_details` of ``images`` (y, x, band) that are worked on at a ``reduction``."""
-    halved = [
-        np.dstack([cell_means(band, 2 * reduction) for band in pixels.transpose(2, 0, 1)])
-        for pixels in images
-    ]
-    return typical_step(
-        [_sharp_colours(lab_planes(own)) for own in halved],
-        [valid_cells(own, 2 * reduction) for own in valid],
-    )
+def typical_edge(images: Sequence[np.ndarray], valid: Sequence[np.ndarray]) -> float:
+    """The ``edge`` for `describe_details`, from the planes (channel, y, x) of ``images`` and their masks."""
+    return typical_step([_sharp_colours(planes) for planes in images], [valid_cells(own, 2) for own in valid])
 
 
 def detail_names(channels: int) -> list[str]:
@@ -48,7 +40,7 @@ def describe_details(planes: np.ndarray, edge: float) -> np.ndarray:
     They are colour pooled within edges; that less the wider surroundings, which shading does not change;
     a difference of Gaussians; the closing and opening of lightness, and what each removes; and fine grain.
     """
-    sharp = _sharp_colours(cell_means(plane, 2) for plane in planes)
+    sharp = _sharp_colours(planes)
     shading = [enlarge(blur(cell_means(plane, 4), SHADING_SIGMA / 8), 4, plane.shape) for plane in sharp]
     pooled = pool_within_edges(np.concatenate([sharp, sharp - shading]), sharp, edge, FLAT_SIGMA / 2)
     spots = [plane - blur(plane, np.sqrt(SPOT_SIGMA**2 - SHARP_SIGMA**2) / 2) for plane in sharp]
@@ -59,3 +51,11 @@ def describe_details(planes: np.ndarray, edge: float) -> np.ndarray:
     )
     details = [*pooled, *spots, upper, lower, upper - sharp[0], sharp[0] - lower, grain]
     return np.stack([cell_means(plane, STRIDE // 2) for plane in details])
+
+
+def restore_colour(details: np.ndarray, colour: np.ndarray, stride: int) -> None:
+    """Add ``colour`` (channel, y, x), on cells of ``stride`` pixels, to the flat colour among ``details``."""
+    for channel, plane in enumerate(colour):
+        details[channel] += (CHROMA_WEIGHT if channel else 1) * enlarge(
+            plane, stride // STRIDE, details.shape[1:]
+        )

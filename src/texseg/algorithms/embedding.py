@@ -13,6 +13,7 @@ from texseg.scene import Arrays
 
 SPARE_MIXTURES = 6  # beyond one a class
 EDGE_SIGMA, WIDE_SIGMA = 8.0, 2.4  # cells of the texture features: pooling within edges, and across them
+DRIFT_WEIGHT = 3.0  # of the differences between images, against those between neighbouring cells
 KINDS = {"oriented": lambda features: features, "isotropic": texture_bank.without_direction}
 
 
@@ -20,12 +21,21 @@ def _mixtures(features: np.ndarray, projection: np.ndarray) -> np.ndarray:
     return (projection.T @ features.reshape(-1, features.shape[2]).T).reshape(-1, *features.shape[:2])
 
 
-def fit_embedding(features: Sequence[np.ndarray], valid: Sequence[np.ndarray], classes: int) -> Arrays:
-    """Learn from the texture ``features`` (y, x, feature) of some images, and their ``valid`` cells."""
+def fit_embedding(
+    features: Sequence[np.ndarray], valid: Sequence[np.ndarray], classes: int, alike: Sequence[int]
+) -> Arrays:
+    """Learn from the texture ``features`` (y, x, feature) of some images, and their ``valid`` cells.
+
+    The images with the indices ``alike`` show the same things, so what differs between them is ignored.
+    """
 
     def fit_kind(kind: str) -> Arrays:
         maps = [KINDS[kind](own) for own in features]
-        projection = fit_slow_features(maps, valid, classes + SPARE_MIXTURES)[1]
+        drift = None
+        if len(alike) > 1:
+            between = np.cov([maps[index][valid[index]].mean(axis=0) for index in alike], rowvar=False)
+            drift = DRIFT_WEIGHT * (between + np.diag(between.diagonal()))
+        projection = fit_slow_features(maps, valid, classes + SPARE_MIXTURES, drift=drift)[1]
         step = typical_step([_mixtures(own, projection) for own in maps], valid)
         return {kind: projection, f"{kind}_step": np.array(step)}
 

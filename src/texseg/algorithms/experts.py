@@ -4,6 +4,8 @@ A cell is a point whose coordinates come in families. An expert is the kernel ``
 distance weighs each family, scaled to unit variance, in the expert's own way.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from texseg.algorithms.network import softmax
@@ -27,12 +29,19 @@ PRIOR_LOGITS = (0.5, 0.55, -1.23)  # of each expert's share, before the clicks a
 EVIDENCE = 12.4  # logits for a unit of alignment
 NEARNESS_LOGIT, NEARNESS_EVIDENCE = -1.94, 5.3  # the same for the share that depends on position
 NEARNESS_RANGE = 0.42  # of the image's side
+DRIFT_PENALTY = 10
 SMALLEST_VARIANCE = 1e-3  # of a family; one that varies less is rounding noise
 
 
-def expert_metrics(families: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Squared weights (expert, coordinate), from each coordinate's family and typical (coordinate, cell)."""
-    variance = (families[:, None] == families) @ points.var(axis=1) + SMALLEST_VARIANCE
+def expert_metrics(families: np.ndarray, points: np.ndarray, alike: Sequence[np.ndarray]) -> np.ndarray:
+    """Squared weights (expert, coordinate), from each coordinate's family and typical (coordinate, cell).
+
+    ``alike`` holds such points of each image that shows the same things. What drifts among them counts less.
+    """
+    drift = np.var([own.mean(axis=1) for own in alike], axis=0) if alike else 0
+    variance = (families[:, None] == families) @ (
+        points.var(axis=1) + DRIFT_PENALTY * drift
+    ) + SMALLEST_VARIANCE
     weights = np.array([[expert.get(family, 0) for family in families] for expert in EXPERTS.values()])
     return (weights**2 / variance).astype(np.float32)
 

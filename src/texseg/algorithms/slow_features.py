@@ -27,12 +27,17 @@ def leading_directions(total: np.ndarray, within: np.ndarray, count: int) -> np.
 
 
 def fit_slow_features(
-    maps: Sequence[np.ndarray], valid: Sequence[np.ndarray], count: int, gap: int = 2
+    maps: Sequence[np.ndarray],
+    valid: Sequence[np.ndarray],
+    count: int,
+    gap: int = 2,
+    drift: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """``centre`` (feature) and ``projection`` (feature, count): ``(features - centre) @ projection``.
 
     ``maps`` are (y, x, feature), each with its ``valid`` cells (y, x). Cells ``gap`` apart are neighbours.
-    The slowest mixture comes first, and each varies by about 1 within a region.
+    The slowest mixture comes first, and each varies by about 1 within a region. ``drift`` (feature, feature)
+    is the covariance of further changes that say nothing of the class.
     """
     cells, steps = [], []
     most = MOST_SAMPLES // len(maps) + 1
@@ -51,6 +56,8 @@ def fit_slow_features(
 
     def directions(pairs: np.ndarray) -> np.ndarray:
         within = pairs.T @ pairs / (2 * max(len(pairs), 1)) + np.diag(RIDGE * variance)
+        if drift is not None:
+            within += drift
         standard = np.outer(scale, scale)
         return scale[:, None] * leading_directions(total * standard, within * standard, count)
 

@@ -88,10 +88,9 @@ def _nearest_colours(planes: np.ndarray, palette: np.ndarray) -> np.ndarray:
 
 def fit_palette(colours: np.ndarray) -> np.ndarray:
     """Typical colours (colour, channel) of a few thousand ``colours`` (pixel, channel) from `to_lab`."""
-    weights = np.where(np.arange(colours.shape[1]), CHROMA_WEIGHT, 1).astype(np.float32)
     count = 10 if colours.shape[1] == 1 else 32
     ordered = colours[np.argsort(colours[:, 0], kind="stable")]
-    palette = ordered[((np.arange(count) + 0.5) / count * len(ordered)).astype(int)]
+    palette = ordered[((np.arange(count) + 0.5) / count * len(ordered)).astype(int)].copy()
     planes = np.ascontiguousarray(colours.T[:, None])
     for _ in range(10):
         members = (_nearest_colours(planes, palette) == np.arange(count)[:, None]).astype(np.float32)

@@ -16,7 +16,7 @@ PIECE = 2048  # cells whose kernel stays in the cache
 
 
 def apply(view: View, state: State, settings: Settings) -> Arrays:
-    """Beside ``scores`` and ``stride``, ``reduction`` tells `refine` the working size, and that these are logits."""
+    """``reduction`` and ``levelled`` tell ``refine`` how to see the pixels, and that the scores are logits."""
     mixture, model, reduction = state["select"], state["cluster"], state["features"]["reduction"]
     planes = coordinates(view.maps["select"]["texture"], view.maps["features"]["details"])
     points, stride = planes.reshape(len(planes), -1), STRIDE * int(reduction)
@@ -36,4 +36,9 @@ def apply(view: View, state: State, settings: Settings) -> Arrays:
     scores, marks = scores.reshape(-1, *planes.shape[1:]), view.marks
     if model["whole"] and len(marks.label):  # a tile cannot tell whether a region holds a mark
         scores = doubt_islands(scores, marks.y // stride, marks.x // stride, marks.label - 1)
-    return {"scores": scores, "stride": np.array(stride), "reduction": reduction}
+    return {
+        "scores": scores,
+        "stride": np.array(stride),
+        "reduction": reduction,
+        "levelled": state["features"]["levelled"],
+    }

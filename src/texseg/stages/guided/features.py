@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from texseg.algorithms import details, texture_bank
-from texseg.algorithms.colour import to_lab
+from texseg.algorithms import details, levelling, texture_bank
+from texseg.algorithms.grids import valid_cells
 from texseg.algorithms.native_scale import native_reduction, working_planes
 from texseg.algorithms.slow_features import thin
 from texseg.declaration import Settings
@@ -25,18 +25,20 @@ MARGIN = 48  # working pixels; the widest blurs look a little further, with next
 def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
     views = [view for view in lesson.views if view.valid.any()]
     reduction = native_reduction([view.pixels for view in views], [view.valid for view in views])
+    images = [working_planes(view.pixels, reduction) for view in views]
+    valid = [valid_cells(view.valid, reduction) for view in views]
+    level = lesson.portable and levelling.can_level(images, valid)
+    if level:
+        images = [levelling.levelled(planes, levelling.surroundings(planes)) for planes in images]
     colours = [
-        view.pixels.reshape(view.valid.size, -1)[
-            thin(np.flatnonzero(view.valid), PALETTE_PIXELS // len(views) + 1)
-        ]
-        for view in views
+        planes.reshape(len(planes), -1)[:, thin(np.flatnonzero(usable), PALETTE_PIXELS // len(views) + 1)].T
+        for planes, usable in zip(images, valid, strict=True)
     ]
-    palette = texture_bank.fit_palette(to_lab(np.concatenate(colours)[None])[0])
+    palette = texture_bank.fit_palette(np.concatenate(colours))
     return {
         "reduction": np.array(reduction),
-        "edge": np.array(
-            details.typical_edge([view.pixels for view in views], [view.valid for view in views], reduction)
-        ),
+        "levelled": np.array(int(level)),
+        "edge": np.array(details.typical_edge(images, valid)),
         "palette": palette,
         "feature": np.array(texture_bank.feature_names(palette.shape[1], len(palette))),
         "detail": np.array(details.detail_names(palette.shape[1])),
@@ -46,14 +48,22 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
 def apply(view: View, state: State, settings: Settings) -> Arrays:
     own = state["features"]
     planes = working_planes(view.pixels, int(own["reduction"]))
+    if own["levelled"]:
+        around = levelling.surroundings(planes)
+        planes = levelling.levelled(planes, around)
     jobs = [
         lambda: details.describe_details(planes, float(own["edge"])),
         *texture_bank.families(planes, own["palette"]),
     ]
     fine, *families = thread_map(lambda job: job(), jobs)
+    if own["levelled"]:  # flat colour stays absolute, for classes that differ in nothing else
+        details.restore_colour(fine, around, levelling.CELL)
     return {"features": np.concatenate(families, axis=-1), "details": fine}
 
 
 def reach(state: State, settings: Settings) -> Reach:
     reduction = int(state["features"]["reduction"])
-    return Reach(MARGIN * reduction, texture_bank.STRIDE * reduction)
+    return Reach(
+        (levelling.RADIUS if state["features"]["levelled"] else MARGIN) * reduction,
+        texture_bank.STRIDE * reduction,
+    )

@@ -8,6 +8,7 @@ import numpy as np
 
 from texseg.algorithms import refinement
 from texseg.algorithms.grids import valid_cells
+from texseg.algorithms.levelling import levelled, surroundings
 from texseg.algorithms.native_scale import working_planes
 from texseg.algorithms.smoothing import BLOCK
 from texseg.scene import Arrays, Lesson, Reach, State, View
@@ -31,6 +32,8 @@ def _prepare(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The working planes, and their cells' coarse probabilities and marks."""
     assigned, reduction, marks = view.maps["assign"], _reduction(view), view.marks
     planes = working_planes(view.pixels, reduction)
+    if assigned.get("levelled"):
+        planes = levelled(planes, surroundings(planes))
     scores, stride = np.asarray(assigned["scores"], np.float32), int(assigned["stride"]) // reduction
     coarse = refinement.cell_probabilities(scores, stride, planes.shape[1:], logits="reduction" in assigned)
     marked = np.zeros(coarse.shape[1:], np.uint8)

@@ -40,10 +40,17 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
     stride, sample = STRIDE * int(state["features"]["reduction"]), state["sample"]
     features = [view.maps["features"]["features"] for view in lesson.views]
     valid = [valid_cells(view.valid, stride) for view in lesson.views]
-    learned = embedding.fit_embedding(features, valid, lesson.n_classes)
+    unmarked = sample["label"] == 0
+    mixed = [
+        index for index, view in enumerate(lesson.views) if len(view.marks.label) and np.ptp(view.marks.label)
+    ]
+    # Images are comparable as wholes if their structure is small, and they are not of one class each.
+    alike = mixed if state["features"]["levelled"] else []
+    learned = embedding.fit_embedding(features, valid, lesson.n_classes, alike)
     points, places = sampled(lesson, state, [embedding.embed_texture(learned, own) for own in features])
     families = embedding.families(learned, state["features"]["detail"].tolist())
-    metrics = experts.expert_metrics(families, points[:, sample["label"] == 0])
+    by_image = [points[:, unmarked & (sample["view"] == index)] for index in alike]
+    metrics = experts.expert_metrics(families, points[:, unmarked], by_image)
     side = None if lesson.portable else float(np.sqrt(np.prod(lesson.views[0].image_shape, dtype=float)))
     anchors = sample["anchor"] > 0
     return learned | experts.weigh_experts(
