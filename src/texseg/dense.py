@@ -72,8 +72,8 @@ def _quantised_planes(image: ArrayLike, levels: int) -> tuple[np.ndarray, np.nda
             f"and this one has {pixels.shape}."
         )
     values = np.moveaxis(np.atleast_3d(pixels), 2, 0).astype(np.float64, order="C")
-    missing = ~np.isfinite(values).all(axis=0)
-    if np.ma.is_masked(image):
+    missing = np.asarray(~np.isfinite(values).all(axis=0))
+    if isinstance(image, np.ma.MaskedArray):
         missing |= np.atleast_3d(np.ma.getmaskarray(image)).any(axis=2)
     if missing.any():
         values[:, missing] = 0 if missing.all() else values[:, ~missing].min()

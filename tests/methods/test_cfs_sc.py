@@ -70,12 +70,18 @@ def test_a_subset_of_the_features_has_the_values_of_the_whole_bank():
         {"refine": "none"},
         {"refine": "learned"},
         {"cell": 1, "window": 11, "grey_levels": 16},
-        {"cell": 2, "sigma": 1, "samples": 100},
+        {"cell": "2", "sigma": "1", "samples": "100"},
     ],
     ids=str,
 )
 def test_every_variant_segments_the_mosaic(settings):
     assert (segment(IMAGE, CLICKS, **settings) == TRUTH).mean() > 0.88
+
+
+@pytest.mark.parametrize("settings", [{"cell": 3}, {"window": 10}], ids=str)
+def test_a_setting_between_the_valid_ones_is_refused(settings):
+    with pytest.raises(texseg.InputError, match=next(iter(settings))):
+        segment(IMAGE, CLICKS, **settings)
 
 
 def test_the_number_of_features_is_at_the_minimum_unless_it_is_set():

@@ -134,7 +134,7 @@ def _clashes(group: np.ndarray, apart: "csr_array") -> np.ndarray:
 def _mend(group: np.ndarray, scatter: np.ndarray, apart: "csr_array") -> np.ndarray:
     """Move chains, one at a time, out of broken cannot-links, and then into any group that is empty."""
     n_classes = scatter.shape[1]
-    for chain in np.flatnonzero(_clashes(group, apart)):
+    for chain in np.flatnonzero(_clashes(group, apart)).tolist():
         clashes = np.bincount(group[_neighbours(apart, chain)], minlength=n_classes)
         group[chain] = np.lexsort((scatter[chain], clashes))[0]
     for empty in np.setdiff1d(np.arange(n_classes), group):

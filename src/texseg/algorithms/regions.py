@@ -10,7 +10,7 @@ def connected_regions(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     A row of the table holds a region's label, area, and top, left, bottom and right pixels.
     """
     regions = np.empty(labels.shape, np.int32)
-    values = np.require(labels, np.int32, "CW")
+    values = np.require(labels, np.int32, ["C", "W"])
     table = np.zeros((_number_regions(values, regions), 6), np.int64)
     _describe_regions(values, regions, table)
     return regions, table

@@ -43,7 +43,8 @@ def forward_selection(
         own, kernels = slice(*piece), kept[piece] if piece in kept else kernels_of(piece)
         _squared_errors(kernels, similarity, target, unused[own], scores[own])
 
-    ranking, curve = [], []
+    ranking: list[int] = []
+    curve: list[float] = []
     while len(ranking) < min(count or len(columns), len(columns)):
         thread_map(try_features, pieces)
         best = int(scores.argmin())

@@ -10,10 +10,10 @@ from texseg.declaration import Method, Settings, Stage
 class FeatureSettings(Settings):
     window: int = Field(23, ge=3, le=127, description="The side of the co-occurrence window, an odd number.")
     grey_levels: int = Field(256, ge=2, le=256, description="The levels of the co-occurrence matrices.")
-    cell: Literal[1, 2, 4] = Field(
+    cell: int = Field(
         4,
-        description="Features are kept for squares of this side. 1 is every pixel, as in the paper, "
-        "and takes about ten times the time and memory.",
+        description="Features are kept for squares of this side: 4, 2 or 1. The paper has 1, "
+        "which takes many times the time and memory.",
     )
 
     @field_validator("window")
@@ -22,6 +22,13 @@ class FeatureSettings(Settings):
         if window % 2 == 0:
             raise ValueError("The window is centred on a pixel, so its side is odd")
         return window
+
+    @field_validator("cell")
+    @classmethod
+    def _is_a_power_of_two(cls, cell: int) -> int:
+        if cell not in (1, 2, 4):
+            raise ValueError("It is 4, 2 or 1")
+        return cell
 
 
 class SampleSettings(Settings):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,17 +22,18 @@ DIMS = learned.DIMS | {"labels": ("y", "x"), "probabilities": ("class", "y", "x"
 SMALL_SHARE = 0.005  # of the image (section 3.5)
 PAPER_PIXELS = 512 * 512  # a model for tiles or other images takes that share of at most the paper's images
 LONGEST_SMALL = 96  # pixels; such a model keeps longer regions, so that a tile sees all of a small one
+LEARNED_SETTINGS = Refining.model_validate({})  # the defaults
 BAND_ROWS = 128  # of pixels in one thread's piece
 TEMPERATURE = 0.15  # of the softmax from scores to probabilities
 
 
 def fit(lesson: Lesson, state: State, settings: RefineSettings) -> Arrays:
     if settings.refine == "learned":
-        return learned.fit(lesson, state, Refining())
+        return learned.fit(lesson, state, LEARNED_SETTINGS)
     local = lesson.portable or lesson.windowed
-    pixels = np.mean([np.count_nonzero(view.valid) for view in lesson.views])
+    pixels = int(np.count_nonzero(lesson.views[0].valid))
     if local:
-        pixels = PAPER_PIXELS if lesson.windowed else min(pixels, PAPER_PIXELS)
+        pixels = min(PAPER_PIXELS, *(prod(view.image_shape) for view in lesson.views))
     return {"small_area": np.array(SMALL_SHARE * pixels), "local": np.array(int(local))}
 
 
@@ -59,7 +61,7 @@ def _classify(scores: np.ndarray, stride: int, shape: tuple[int, int]) -> tuple[
 
 def apply(view: View, state: State, settings: RefineSettings) -> Arrays:
     if settings.refine == "learned":
-        return learned.apply(view, state, Refining())
+        return learned.apply(view, state, LEARNED_SETTINGS)
     assigned, marks = view.maps["assign"], view.marks
     labels, probabilities = _classify(assigned["scores"], int(assigned["stride"]), view.shape)
     if settings.refine == "merge":
@@ -80,6 +82,6 @@ def apply(view: View, state: State, settings: RefineSettings) -> Arrays:
 
 def reach(state: State, settings: RefineSettings) -> Reach:
     if settings.refine == "learned":
-        return learned.reach(state, Refining())
+        return learned.reach(state, LEARNED_SETTINGS)
     stride = int(state["features"]["stride"])
     return Reach(stride + (LONGEST_SMALL if settings.refine == "merge" else 0), stride)
