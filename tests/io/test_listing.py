@@ -66,6 +66,14 @@ def test_two_candidates_are_a_problem(make):
     assert "a.csv and a.json" in entries["a"].problem and entries["b"].problem is None
 
 
+def test_labels_named_almost_like_their_image_are_a_problem_and_other_strays_are_not(make):
+    make(*(f"in/{stem}.png" for stem in ("a", "b", "c", "d", "e", "e_points")))
+    make("l/a.csv", "l/a_clicks.csv", "l/b_Clicks.csv", "l/RoiSet-c.zip", "l/d_2.csv", "l/e_points.csv")
+    problems = {stem: entry.problem for stem, entry in listed("in", labels="l").items() if entry.problem}
+    assert list(problems) == ["b", "c"]
+    assert "b_Clicks.csv" in problems["b"] and "Rename it to c.zip" in problems["c"]
+
+
 def test_stems_that_differ_in_case_keep_their_own_partners(make):
     make("in/a.png", "in/A.tif", "l/a.csv")
     if Path("in/A.PNG").exists():
@@ -139,7 +147,8 @@ def test_a_missing_file_is_a_problem_of_its_row(make):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("x,y,label\n1,2,3\n", "no column 'image'"),
+        ("x,y,label\n1,2,3\n", "holds clicks"),
+        ("name,group\na,b\n", "no column 'image'"),
         ("", "no column 'image'"),
         ("image\n", "lists no image"),
         ("image,lables\na.png,a.csv\n", "Did you mean 'labels'"),

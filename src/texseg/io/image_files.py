@@ -10,6 +10,7 @@ IMAGE_SUFFIXES |= {".tif", ".tiff", ".btf", ".tf8", ".gtif", ".svs", ".qptiff", 
 # Listed so as to be refused by name. Some begin like a TIFF, which may hold only a preview.
 FOREIGN_SUFFIXES = {".avif", ".czi", ".dcm", ".dm3", ".dm4", ".heic", ".jp2", ".jxl", ".lif", ".lsm", ".mrxs"}
 FOREIGN_SUFFIXES |= {".nd2", ".ndpi", ".oib", ".scn", ".vsi"}
+SHAPE_SUFFIXES = {".json", ".geojson", ".roi"}  # label files that hold no image
 ZARR_HEADERS = ("zarr.json", ".zgroup", ".zarray")
 
 

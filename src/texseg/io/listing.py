@@ -1,6 +1,7 @@
 """The images of a run, from a file, a folder or a sample sheet, each with its labels, truth and mask."""
 
 import os
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
@@ -9,16 +10,26 @@ from pathlib import Path
 from typing import Any
 
 from texseg.errors import InputError
-from texseg.io.image_files import FOREIGN_SUFFIXES, IMAGE_SUFFIXES, is_zarr, source_files, stem_of
+from texseg.io.image_files import (
+    FOREIGN_SUFFIXES,
+    IMAGE_SUFFIXES,
+    SHAPE_SUFFIXES,
+    is_zarr,
+    source_files,
+    stem_of,
+)
 
 __all__ = ["Entry", "list_entries", "source_files"]
 
+SHEET_SUFFIXES = {".csv", ".tsv", ".txt"}
 PARTNER_SUFFIXES = {
-    "labels": IMAGE_SUFFIXES | {".csv", ".tsv", ".txt", ".json", ".geojson", ".roi", ".zip"},
+    "labels": IMAGE_SUFFIXES | SHEET_SUFFIXES | SHAPE_SUFFIXES | {".zip"},
     "truth": IMAGE_SUFFIXES | {".mat"},
     "mask": IMAGE_SUFFIXES,
 }
-SHEET_SUFFIXES = {".csv", ".tsv", ".txt"}
+# What people add to an image's name when they save its labels.
+LABEL_WORD = r"(annotation|click|label|point|roi|roiset|scribble|training)s?"
+LABEL_AFFIX = re.compile(rf"^{LABEL_WORD}[ ._-]+|[ ._-]+{LABEL_WORD}$")
 
 
 @dataclass(frozen=True)
@@ -124,9 +135,29 @@ def _with(entry: Entry, kind: str, file: Path) -> Entry:
     return replace(entry, **partner)
 
 
+def _flag_misnamed_labels(entries: Sequence[Entry], files: Iterable[Path]) -> list[Entry]:
+    """Beside ``a.csv``, a ``b_clicks.csv`` would be left out of a pooled model without a word."""
+    used = {path for entry in entries for path in (entry.image, entry.labels)}
+    strays = {LABEL_AFFIX.sub("", _folded(stem_of(file))): file for file in files if file not in used}
+    flagged = []
+    for entry in entries:
+        stray = strays.get(_folded(entry.stem))
+        if stray and _folded(stem_of(stray)) != _folded(entry.stem) and not (entry.labels or entry.problem):
+            problem = (
+                f"{stray.name} looks like the labels of {entry.image.name}, but is not named after it. "
+                f"Rename it to {entry.stem}{stray.suffix}, or move it."
+            )
+            entry = replace(entry, problem=problem)
+        flagged.append(entry)
+    return flagged
+
+
 def _add_partners(entries: Sequence[Entry], kind: str, path: Path, ignore: Container[Path]) -> list[Entry]:
     if _is_folder(path):
-        return _pair(entries, kind, _files(path, PARTNER_SUFFIXES[kind], ignore))
+        files = _files(path, PARTNER_SUFFIXES[kind], ignore)
+        paired = _pair(entries, kind, files)
+        some_labels = kind == "labels" and any(entry.labels for entry in paired)
+        return _flag_misnamed_labels(paired, files) if some_labels else paired
     if len(entries) == 1:
         return [_with(entries[0], kind, path)]
     if kind == "mask":
@@ -146,8 +177,8 @@ def _in_folder(folder: Path, partners: Container[Path], ignore: Container[Path])
     ]
     if not files:
         raise InputError(
-            f"There is no image in {folder}. texseg looks for PNG, JPEG, TIFF, SVS and OME-Zarr, and not in "
-            "subfolders; list those in a sample sheet."
+            f"There is no image in {folder}. Give the folder that holds the PNG, JPEG, TIFF, SVS or OME-Zarr "
+            "files themselves, or a sample sheet that lists those in subfolders. Labels go after --labels."
         )
     return [Entry(stem_of(file), file) for file in files]
 

@@ -36,6 +36,10 @@ def _find_columns(table: Table) -> dict[str, int]:
         alike = [name for name in others if name[:1] == kind[0] and abs(len(name) - len(kind)) <= 1]
         if kind not in found and (slips := get_close_matches(kind, alike, n=1, cutoff=0.75)):
             raise InputError(f"{table.name} has a column '{slips[0]}'. Did you mean '{kind}'? Rename it.")
+    if "image" not in found and {"x", "y"} <= set(table.columns):
+        raise InputError(
+            f"{table.name} holds clicks, not images. Give the images first, and it after --labels."
+        )
     if "image" not in found:
         raise InputError(
             f"{table.name} has no column 'image', so it is not a sample sheet. Its header should name "

@@ -196,7 +196,9 @@ def test_what_is_not_an_image_gets_its_true_cause(tmp_path):
     (tmp_path / "a.png").write_text("<html>Not found</html>")
     tifffile.imwrite(tmp_path / "b.tif", RGB[..., 0].astype(np.complex64))
     (tmp_path / "c.zarr").mkdir()
+    (tmp_path / "e.geojson").write_text("{}")
     causes = {"a.png": "not an image", "b.tif": "complex", "c.zarr": "no zarr.json", "d.png": "No such file"}
+    causes["e.geojson"] = "as labels"
     for name, cause in causes.items():
         with pytest.raises(InputError, match=f"{name}.*{cause}"):
             opened(tmp_path / name)

@@ -132,6 +132,7 @@ def test_huge_polygons_are_thinned_repeatably_and_small_ones_kept(tmp_path):
         ({"images": []}, "neither GeoJSON"),
         ("3", "neither GeoJSON"),
         ([feature(shapely.Point(1, 1), None)], "no classes"),
+        ([{"geometry": None, "properties": {"id": 1, "cover": "sea"}}], "properties are cover, id"),
         ([{"geometry": {"type": "Polygon", "coordinates": [1]}, "properties": {"label": 1}}], "feature 1"),
         ({"shapes": [{"label": "a", "points": [[1, 1]]}]}, "shape 1"),
         (
@@ -166,3 +167,11 @@ def test_every_labelme_shape(tmp_path):
     expected |= block(40, 5, 43, 6, "path") | {(42, 6): "path"}
     expected |= dict.fromkeys([(50, 30), (52, 30), (50, 31), (51, 31)], "mask")
     assert marked(save(tmp_path, document, "a.json")) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"), [("a.gpkg", "GeoJSON"), ("a.qpdata", "QuPath"), ("a.xlsx", "CSV")]
+)
+def test_labels_in_their_programs_own_format_get_the_way_to_export_them(tmp_path, name, remedy):
+    with pytest.raises(InputError, match=f"{name}.*labels.*{remedy}"):
+        marks_of(save(tmp_path, "content", name))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from texseg.errors import InputError
-from texseg.io.image_files import FOREIGN_SUFFIXES, sidecars
+from texseg.io.image_files import FOREIGN_SUFFIXES, SHAPE_SUFFIXES, sidecars
 from texseg.io.images.faults import decoding, no_warnings
 from texseg.io.images.label_planes import LabelPlane
 from texseg.io.images.rasters import SourceRaster
@@ -33,6 +33,8 @@ def _format(path: Path) -> str:
             return kind
     if not start:
         raise InputError(f"{path.name} is an empty file. Copy or export it again.")
+    if path.suffix.lower() in SHAPE_SUFFIXES:
+        raise InputError(f"{path.name} is not an image. A file of shapes can only be given as labels.")
     raise InputError(
         f"{path.name} is not an image in a format that texseg reads. "
         "Export it as PNG, JPEG, TIFF, OME-TIFF or OME-Zarr."

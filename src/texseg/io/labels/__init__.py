@@ -16,6 +16,13 @@ from texseg.raster import Raster
 from texseg.scene import Marks
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+# Where people keep labels that have to be exported first, and how to do that.
+EXPORTS = {
+    (".gpkg", ".shp", ".kml", ".kmz", ".qgz"): "Export the layer as GeoJSON",
+    (".qpdata", ".qpproj"): "Export the annotations from QuPath as GeoJSON",
+    (".xlsx", ".xls", ".ods"): "Save the sheet as CSV",
+    (".xml",): "Convert the annotations to GeoJSON",
+}
 
 
 def label_table(text: str, name: str) -> Table:
@@ -50,6 +57,9 @@ def open_labels(path: Path) -> Labels:
         from texseg.io.labels.imagej import read_rois
 
         return read_rois(path)
+    for suffixes, remedy in EXPORTS.items():
+        if suffix in suffixes:
+            raise InputError(f"{path.name} is not in a format of labels that texseg reads. {remedy}.")
     from texseg.io.labels.scribbles import read_scribbles
 
     return read_scribbles(path)

@@ -91,12 +91,14 @@ def parse_geojson(document: Any, name: str) -> Features:
         raise InputError(f"{name} is neither GeoJSON features nor LabelMe shapes. Export one of those.")
     present = set().union(*properties)
     source = next((key for key in CLASS_PROPERTIES if key in present), None)
-    if features and source is None:
-        raise InputError(
-            f"{name} has shapes but no classes. Classify the annotations in QuPath, or give each feature "
-            "a property named class."
-        )
     from_qupath = bool(present & QUPATH_PROPERTIES)
+    if features and source is None:
+        remedy = "Classify the annotations in QuPath, or give each feature a property named class"
+        if present and not from_qupath:
+            remedy = (
+                f"Its properties are {', '.join(sorted(present)[:10])}. Name the one with the classes 'class'"
+            )
+        raise InputError(f"{name} has shapes but no classes. {remedy}.")
     shapes = []
     for number, (feature, own) in enumerate(zip(features, properties, strict=True), 1):
         place, value = f"feature {number}", own.get(source or "")

@@ -16,6 +16,7 @@ from texseg.scene import Marks, Window
 
 TILE = 2048  # a multiple of PATCH, and of the tiles of any usual TIFF
 SPREAD = (0.7548776662, 0.5698402910)  # steps of a low-discrepancy sequence in two dimensions
+ONE_VALUE_A_CLASS = "Labels have one value or colour for each class: check that it is not the image itself"
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Indexed:
         for _, _, values in self._painted():
             own = np.bincount(values)
             counts.update({int(value): int(own[value]) for value in np.flatnonzero(own)})
-            check_class_count(self.name, counts)
+            check_class_count(self.name, counts, ONE_VALUE_A_CLASS)
         return counts
 
     @property

@@ -28,12 +28,13 @@ class Labels(Protocol):
     def marks(self, raster: Raster, table: ClassTable) -> Marks: ...
 
 
-def check_class_count(name: str, keys: Collection[ClassKey]) -> None:
+def check_class_count(
+    name: str,
+    keys: Collection[ClassKey],
+    remedy: str = "Give all the marks of one class the same name or number",
+) -> None:
     if len({str(key).casefold() for key in keys}) > MAX_CLASSES:
-        raise InputError(
-            f"{name} holds more classes than the limit of {MAX_CLASSES}. "
-            "Give all the marks of one class the same name, number or colour."
-        )
+        raise InputError(f"{name} holds more classes than the limit of {MAX_CLASSES}. {remedy}.")
 
 
 def size_of(raster: Raster) -> str:
