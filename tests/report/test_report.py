@@ -97,6 +97,12 @@ def test_a_run_is_shown_whole_and_offline(page, out):
     assert card.locator("img").evaluate_all("all => all.map(image => image.naturalWidth)") == [320] * 5
 
 
+def test_the_sentences_about_a_pooled_run_stand_apart(out):
+    summary = replace(summary_of([classified("a", 0.9), classified("b", 0.8)]), pooled=True)
+    text = " ".join(render(summary, out).split())
+    assert "served every image. Nothing failed." in text and "to all images. Class fractions" in text
+
+
 def test_users_text_stays_text_and_links_reach_their_files(page, out):
     outcomes = [classified(AWKWARD, 0.5, group=AWKWARD), classified("b", 0.6)]
     show(page, summary_of(outcomes, [Failure(AWKWARD, None, AWKWARD)], (AWKWARD, "=1+1")), out)
