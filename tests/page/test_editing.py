@@ -129,6 +129,17 @@ def test_a_renamed_class_keeps_its_id_and_its_marks_in_every_file(client, file, 
     assert "used twice" in client.ask("classes/1", {"name": "Other"}, "PATCH").json["error"]
 
 
+def test_a_class_renamed_in_the_table_keeps_its_marks_and_an_unused_old_name_is_free(client, tmp_path):
+    client.paint("fat", (3, 3))
+    client.add_class("bone")
+    (tmp_path / "out" / ".texseg").mkdir()
+    (tmp_path / "out" / ".texseg" / "names.json").write_text('{"fat": 1, "bone": 2}')
+    (tmp_path / "out" / "classes.csv").write_text("id,name\n1,lipid\n2,cartilage\n")
+    assert [entry["name"] for entry in client.ask("folder").json["classes"]] == ["lipid", "cartilage"]
+    assert client.workspace.marks("a").label.tolist() == [1]
+    assert client.add_class("bone") == 3
+
+
 def test_only_an_unused_class_can_be_removed(client):
     client.paint("used", (1, 1))
     client.add_class("unused")

@@ -1,5 +1,6 @@
 """The one table of a run that gives each class its id, name and colour."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -15,6 +16,12 @@ ClassKey = int | str  # as a label file gives a class: by its id or by its name
 NUMBER = re.compile(r"[+-]?\d{1,30}( \d{3})?([.,]\d*)?")
 MISSING = {"NA", "NaN", "nan", "#N/A", "<NA>"}  # what R, NumPy, spreadsheets and pandas write for no value
 COLOUR = re.compile(r"#[0-9a-f]{6}")
+NAMES = ".texseg/names.json"  # every name that a class has had, so that label files outlive a renaming
+
+
+def known_names(out: Path) -> dict[str, int]:
+    """The id of every class name that the runs in an output folder have seen."""
+    return json.loads((out / NAMES).read_bytes()) if (out / NAMES).exists() else {}
 
 
 def _tidy(name: str) -> str:

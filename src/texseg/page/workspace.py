@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from texseg.errors import InputError
 from texseg.io.atomic import names_in, write_text
-from texseg.io.classes import NUMBER, ClassKey, ClassTable, class_key
+from texseg.io.classes import NUMBER, ClassKey, ClassTable, class_key, known_names
 from texseg.io.images import open_image
 from texseg.io.labels import TABLE_SUFFIXES
 from texseg.io.listing import Entry, list_entries
@@ -151,6 +151,11 @@ class Workspace:
     def classes(self, *new: ClassKey) -> ClassTable:
         """The run's table, with these classes in it."""
         table = ClassTable.read(self.classes_path)
+        if former := {name: own for name, own in known_names(self.out).items() if table.find(name) is None}:
+            in_use = {str(key).casefold() for keys in self.keys().values() for key in keys}
+            for name in former:
+                if name.casefold() in in_use:  # any other is free for a new class
+                    table.alias(name, former[name])
         if any(table.find(key) is None for key in new):
             table.add(new)
             self._save_classes(table)
