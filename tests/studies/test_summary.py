@@ -31,3 +31,8 @@ def test_a_set_counts_its_images_and_not_their_draws():
 def test_an_images_name_stays_text():
     text = summary_text(summarise(trials("=1+1", "x", [5]), "x"), None)
     assert text.splitlines()[1] == "'=1+1,x,co,1,5,,,,,"
+
+
+def test_a_score_that_some_draw_lacks_has_no_mean():
+    recorded = [Trial("a", "C3", place, draw, {"score": 1.0}) for place, draw in [(1, 0), (1, 1), (2, 0)]]
+    assert [estimate.place for estimate in summarise(recorded, "C3")] == [1]

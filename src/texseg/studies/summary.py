@@ -68,6 +68,9 @@ def summarise(trials: Sequence[Trial], first_arm: str) -> list[Estimate]:
     for trial in trials:
         for measure, value in trial.measures.items():
             by_draw[trial.image, trial.arm, trial.place, measure][trial.draw] = value
+    # A rival score can be infinite, and so go unrecorded. The mean of the other draws would mislead.
+    draws = 1 + max((trial.draw for trial in trials), default=0)
+    by_draw = {key: own for key, own in by_draw.items() if key[3] != "score" or len(own) == draws}
     each = list(_estimates(by_draw, first_arm))
     by_image: dict[Key, dict[str | None, float]] = defaultdict(dict)
     if len({trial.image for trial in trials}) > 1:
