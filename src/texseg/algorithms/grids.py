@@ -43,37 +43,38 @@ def enlarge(plane: np.ndarray, stride: int, shape: tuple[int, ...]) -> np.ndarra
     return plane[: shape[0], : shape[1]]
 
 
-def mirrored_indices(start: int, stop: int, size: int) -> np.ndarray:
-    """``range(start, stop)`` folded into ``range(size)``."""
-    folded = np.arange(start, stop) % (2 * size)
-    return np.minimum(folded, 2 * size - 1 - folded)
-
-
 def tap_offsets(radius: float, step: int) -> np.ndarray:
     """The distances from a cell's centre to the rows that `filter_rows` weighs."""
     count = step + 2 * max(0, int(np.ceil(radius - step / 2)))
     return np.arange(count) - (count - 1) / 2
 
 
-def filter_rows(values: np.ndarray, taps: np.ndarray, step: int) -> np.ndarray:
-    """(y, x) correlated down its columns with each of ``taps`` (filter, offset), as (cell_y, filter, x).
-
-    Only one row in ``step`` is computed, as a small matrix product with the rows around it.
-    """
-    count, length = -(-len(values) // step), taps.shape[1]
+def pad_for_taps(values: np.ndarray, length: int, step: int, axes: tuple[int, ...] = (0,)) -> np.ndarray:
+    """(y, x) mirrored along ``axes``, as far as ``length`` taps reach from its cells."""
     before = (length - step) // 2
-    padded = values.take(mirrored_indices(-before, count * step + before, len(values)), axis=0)
-    row, item = padded.strides
-    return taps.astype(np.float32) @ as_strided(
-        padded, (count, length, values.shape[1]), (step * row, row, item)
+    down, across = (
+        (before, before + -values.shape[axis] % step) if axis in axes else (0, 0) for axis in (0, 1)
     )
+    return cv2.copyMakeBorder(values, *down, *across, cv2.BORDER_REFLECT)
+
+
+def filter_rows(padded: np.ndarray, taps: np.ndarray, step: int) -> np.ndarray:
+    """(y, x) from `pad_for_taps`, correlated down its columns with ``taps`` (filter, offset).
+
+    Only one row in ``step`` is computed, as a small matrix product. The result is (cell_y, filter, x).
+    """
+    length, (row, item) = taps.shape[1], padded.strides
+    shape = (len(padded) - length) // step + 1, length, padded.shape[1]
+    return taps.astype(np.float32) @ as_strided(padded, shape, (step * row, row, item))
 
 
 def pool(maps: np.ndarray, sigma: float, step: int = 1) -> np.ndarray:
     """Gaussian means of (y, x, feature), on a grid ``step`` times coarser."""
     taps = np.exp(-0.5 * (tap_offsets(2.5 * sigma, step) / sigma) ** 2)[None]
     for _ in range(2):
-        rows = filter_rows(maps.reshape(len(maps), -1), taps / taps.sum(), step)
+        rows = filter_rows(
+            pad_for_taps(maps.reshape(len(maps), -1), taps.size, step), taps / taps.sum(), step
+        )
         maps = rows.reshape(-1, *maps.shape[1:]).swapaxes(0, 1)
     return np.ascontiguousarray(maps)
 

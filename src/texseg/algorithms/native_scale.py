@@ -10,7 +10,7 @@ LARGEST_REDUCTION = 6
 SMALLEST_SIDE = 100  # pixels that the shorter side keeps
 PIECE = 192  # pixels along the side of the squares that are examined
 PIECES = 9
-ROW_STEP = 4  # neighbouring rows say the same
+ROW_STEP = 16  # neighbouring rows say the same
 FALL = 0.15  # of the typical power; interpolation leaves about this share at the old Nyquist frequency
 NYQUIST = 0.5  # cycles a pixel
 

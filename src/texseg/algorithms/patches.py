@@ -5,26 +5,24 @@ import numpy as np
 from numba import njit
 
 from texseg.algorithms.grids import blur, cell_means
+from texseg.parallel import thread_map
 
 RADIUS = 2  # of the lightness patch; the other channels have half of it
 DETAILED_CHANNELS = 3  # these get patches, and further ones only their values
+SIGMAS = (0.7, 1.3)  # cells, of the two blurs of each channel
+ROUGHNESS_FLOOR = 0.1  # added before the logarithm
 ROUGHNESS_SIGMA = 0.55  # cells; wider, and boundaries shift into the smoother texture
 CONTRAST_FLOOR = 0.3  # added to the local standard deviation; about one grey level
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _gather(
-    padded: np.ndarray,
-    means: np.ndarray,
-    gains: np.ndarray,
-    context: np.ndarray,
-    y: np.ndarray,
-    x: np.ndarray,
+    padded: np.ndarray, means: np.ndarray, gains: np.ndarray, context: np.ndarray, cells: np.ndarray
 ) -> np.ndarray:
-    channels = len(padded)
-    inputs = np.empty((len(y), 25 + 9 * (channels - 1) + len(context) + 1), np.float32)
-    for i in range(len(y)):
-        cell_y, cell_x, out = np.uint64(y[i]), np.uint64(x[i]), inputs[i]  # unsigned: no wrap-around test
+    channels, width = len(padded), np.uint64(means.shape[2])  # unsigned indices need no wrap-around test
+    inputs = np.empty((len(cells), 25 + 9 * (channels - 1) + len(context) + 1), np.float32)
+    for i in range(len(cells)):
+        cell_y, cell_x, out = np.uint64(cells[i]) // width, np.uint64(cells[i]) % width, inputs[i]
         row, column = cell_y + cell_y, cell_x + cell_x
         mean, gain = means[0, cell_y, cell_x], gains[0, cell_y, cell_x]
         for dy in range(5):
@@ -44,43 +42,61 @@ def _gather(
     return inputs
 
 
+@njit(cache=True, nogil=True, fastmath=True)
+def _differences(even: np.ndarray, odd: np.ndarray) -> np.ndarray:
+    """Each cell's mean absolute first and second differences in four directions, as (8, y, x).
+
+    ``even`` and ``odd`` are the columns of the padded lightness, apart so that the inner loop is contiguous.
+    """
+    height, width = len(even) // 2 - RADIUS, even.shape[1] - RADIUS
+    sums = np.zeros((8, height, width), np.float32)
+    for y in range(2 * height):
+        for direction in range(4):
+            dy, dx = min(direction, 1), 1 if direction == 0 else direction - 2
+            first, second = sums[2 * direction, y // 2], sums[2 * direction + 1, y // 2]
+            for column in range(RADIUS, RADIUS + 2):
+                sides = odd if (column + dx) % 2 else even
+                before, after = (
+                    sides[y + RADIUS - dy, (column - dx) // 2 :],
+                    sides[y + RADIUS + dy, (column + dx) // 2 :],
+                )
+                centre = (odd if column % 2 else even)[y + RADIUS, column // 2 :]
+                for x in range(width):
+                    first[x] += np.float32(0.25) * abs(after[x] - before[x])
+                    second[x] += np.float32(0.125) * abs(after[x] + before[x] - centre[x] - centre[x])
+    return sums
+
+
 class Patches:
-    """Prepared once from planes (channel, y, x), and then read at any cells."""
+    """Prepared once from planes (channel, y, x), and then read at any cells of 2 x 2 pixels."""
 
     def __init__(self, planes: np.ndarray) -> None:
-        detailed = planes[:DETAILED_CHANNELS]
-        self.halved = np.stack([cell_means(plane, 2) for plane in planes])
-        self._padded = np.stack(
-            [cv2.copyMakeBorder(p, *[RADIUS] * 4, cv2.BORDER_REFLECT_101) for p in detailed]
-        )
-        self._means = np.stack([blur(plane, 0.7) for plane in self.halved])
-        squares = np.stack([blur(cell_means(plane * plane, 2), 0.7) for plane in detailed])
-        spreads = np.sqrt(np.maximum(squares - self._means[:DETAILED_CHANNELS] ** 2, 0))
-        self._gains = 1 / (spreads + np.float32(CONTRAST_FLOOR))
-        wide = [blur(plane, 1.3) for plane in self.halved]
-        self._context = np.concatenate(
-            [self.halved, self._means, wide, np.log(self._gains), self._roughness()]
+        channels, height, width = planes.shape
+        detailed, cells = min(channels, DETAILED_CHANNELS), (-(-height // 2), -(-width // 2))
+        self._padded = np.empty((detailed, *(2 * (size + RADIUS) for size in cells)), np.float32)
+        self._gains = np.empty((detailed, *cells), np.float32)
+        self._context = np.empty((3 * channels + detailed + 8, *cells), np.float32)
+        self.halved, self._means, wide, contrasts, roughness = np.split(
+            self._context, np.cumsum([channels, channels, channels, detailed])
         )
 
-    def _roughness(self) -> np.ndarray:
-        """Local means of the absolute first and second differences of lightness, in four directions."""
-        height, width = (size - 2 * RADIUS for size in self._padded.shape[1:])
+        def prepare(channel: int) -> None:
+            plane = planes[channel]
+            self.halved[channel] = cell_means(plane, 2)
+            self._means[channel], wide[channel] = (blur(self.halved[channel], sigma) for sigma in SIGMAS)
+            if channel < detailed:
+                borders = RADIUS, RADIUS + height % 2, RADIUS, RADIUS + width % 2
+                cv2.copyMakeBorder(plane, *borders, cv2.BORDER_REFLECT_101, self._padded[channel])
+                variance = blur(cell_means(plane * plane, 2), SIGMAS[0]) - self._means[channel] ** 2
+                self._gains[channel] = 1 / (np.sqrt(np.abs(variance)) + np.float32(CONTRAST_FLOOR))
+                np.log(self._gains[channel], out=contrasts[channel])
+            if channel == 0:
+                columns = (np.ascontiguousarray(self._padded[0, :, parity::2]) for parity in (0, 1))
+                for own, target in zip(_differences(*columns), roughness, strict=True):
+                    np.log(blur(own, ROUGHNESS_SIGMA) + np.float32(ROUGHNESS_FLOOR), out=target)
 
-        def shifted(dy: int, dx: int) -> np.ndarray:
-            return self._padded[0, RADIUS + dy :, RADIUS + dx :][:height, :width]
+        thread_map(prepare, range(channels))
 
-        differences = []
-        for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
-            before, after = shifted(-dy, -dx), shifted(dy, dx)
-            for change in (
-                cv2.absdiff(before, after),
-                cv2.absdiff(cv2.addWeighted(before, 0.5, after, 0.5, 0), shifted(0, 0)),
-            ):
-                differences.append(blur(cell_means(change, 2), ROUGHNESS_SIGMA))
-        return np.log(np.stack(differences) + np.float32(0.1))
-
-    def at(self, y: np.ndarray, x: np.ndarray) -> np.ndarray:
-        """Inputs (cell, input) for `train_network`, around the first pixels of cells of 2 x 2."""
-        return _gather(
-            self._padded, self._means, self._gains, self._context, y.astype(np.int32), x.astype(np.int32)
-        )
+    def at(self, cells: np.ndarray) -> np.ndarray:
+        """Inputs (cell, input) for `train_network`, of the cells with these row-major indices."""
+        return _gather(self._padded, self._means, self._gains, self._context, cells)

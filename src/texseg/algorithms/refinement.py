@@ -12,11 +12,14 @@ import numpy as np
 from texseg.algorithms.grids import blur, cell_means, enlarge, valid_cells, winners
 from texseg.algorithms.network import network_probabilities, softmax, train_network
 from texseg.algorithms.patches import Patches
+from texseg.algorithms.slow_features import thin
 from texseg.algorithms.smoothing import boundary_weights, colour_steps, smooth_regions, thickness
 from texseg.parallel import row_bands, thread_map
 from texseg.scene import Arrays
 
-TRAINING_PIXELS = 12_000
+TRAINING_CELLS = 12_000
+CANDIDATES = 30_000  # cells of an image that those are drawn from
+PIECE = 2048  # cells whose inputs stay in the cache
 STEPS = 300
 INSET_SHARE, MOST_INSET = 0.15, 3
 BLUR_SHARE, MOST_BLUR = 0.2, 6
@@ -49,37 +52,36 @@ def cell_probabilities(
     return np.stack([0.1 * region + 0.9 * blur(region, DOUBT_SIGMA) for region in regions])
 
 
+def _sureness(coarse: np.ndarray, valid: np.ndarray, inset: int) -> tuple[np.ndarray, np.ndarray]:
+    """Some valid cells, and weights (class, cell) that favour those ``inset`` deep in a sure region."""
+    cells, square = thin(np.flatnonzero(valid), CANDIDATES), np.ones((2 * inset + 1,) * 2, np.uint8)
+    inner = np.stack([cv2.erode(plane, square).take(cells) + 0.05 * plane.take(cells) for plane in coarse])
+    return cells, np.square(np.square(inner, dtype=float))
+
+
 def _training_set(
     images: Sequence[np.ndarray], coarse: Sequence[np.ndarray], valid: Sequence[np.ndarray], inset: int
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """Inputs and classes of as many pixels for each class, mostly where it is sure; and the typical contrast."""
+    """Inputs and classes of about as many cells for each class, and the mean squared step of colour."""
+    mass = np.array(
+        [np.einsum("cyx,cyx,yx->c", own, own, usable) for own, usable in zip(coarse, valid, strict=True)]
+    )
+    quotas = np.ceil(mass / (mass.sum(axis=0) + 1e-30) * TRAINING_CELLS / mass.shape[1]).astype(int)
 
-    def sureness(index: int) -> np.ndarray:
-        square = np.ones((2 * inset + 1,) * 2, np.uint8)
-        inner = np.stack([cv2.erode(plane, square) + np.float32(0.05) * plane for plane in coarse[index]])
-        return np.square(np.square(inner * valid[index])).reshape(len(inner), -1)
-
-    mass = np.array([sureness(index).sum(axis=1) for index in range(len(images))])
-    quotas = np.ceil(mass / (mass.sum(axis=0) + 1e-30) * TRAINING_PIXELS / mass.shape[1]).astype(int)
-
-    def draw(index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        random, patches = np.random.default_rng(index), Patches(images[index])
-        cells = [
-            np.searchsorted(running, (np.arange(quota) + random.random(quota)) / max(quota, 1) * running[-1])
-            for running, quota in zip(sureness(index).cumsum(axis=1, dtype=float), quotas[index], strict=True)
+    def draw(index: int) -> tuple[np.ndarray, np.ndarray, list[float]]:
+        patches, (cells, weights) = Patches(images[index]), _sureness(coarse[index], valid[index], inset)
+        chosen = [
+            np.searchsorted(running, (np.arange(quota) + 0.5) / max(quota, 1) * running[-1])
+            for running, quota in zip(weights.cumsum(axis=1), quotas[index], strict=True)
         ]
-        y, x = np.divmod(np.concatenate(cells), valid[index].shape[1])
-        steps = colour_steps(patches.halved)[::2, valid[index]]
+        steps = colour_steps(patches.halved).reshape(4, -1).take(cells, axis=1)
         steps = steps[np.isfinite(steps)]
-        return (
-            patches.at(y, x),
-            np.repeat(np.arange(len(cells)), quotas[index]),
-            np.array([steps.sum(), len(steps)]),
-        )
+        labels = np.repeat(np.arange(len(chosen)), quotas[index])
+        return patches.at(cells[np.concatenate(chosen)]), labels, [steps.sum(), len(steps)]
 
-    inputs, labels, steps = zip(*thread_map(draw, range(len(images))), strict=True)
+    inputs, labels, steps = zip(*thread_map(draw, np.flatnonzero(quotas.any(axis=1))), strict=True)
     total, count = np.sum(steps, axis=0)
-    return np.concatenate(inputs), np.concatenate(labels), 1.3 * total / max(count, 1) + 1e-3
+    return np.concatenate(inputs), np.concatenate(labels), total / max(count, 1) + 1e-3
 
 
 def fit_refiner(
@@ -87,12 +89,11 @@ def fit_refiner(
 ) -> Arrays:
     """Learn from the planes (channel, y, x) of ``images``, their `cell_probabilities` and their valid cells."""
     classes = len(coarse[0])
-    thinnest = thickness([winners(own) for own in coarse], list(valid), classes)
+    thinnest = thickness([winners(own) for own in coarse], valid, classes)
     inputs, labels, contrast = _training_set(
         images, coarse, valid, min(int(INSET_SHARE * thinnest), MOST_INSET)
     )
-    order = np.random.default_rng(0).permutation(len(labels))
-    first, second = train_network(inputs[order], np.eye(classes, dtype=np.float32)[labels[order]], STEPS)
+    first, second = train_network(inputs, labels, classes, STEPS)
     return {
         "first_layer": first,
         "second_layer": second,
@@ -112,13 +113,14 @@ def _costs(refiner: Arrays, patches: Patches, coarse: np.ndarray) -> np.ndarray:
     def coarse_cost(label: int) -> None:
         cost[label] = -say * np.log(blur(coarse[label], sigma) + floor)
 
-    def network_cost(band: tuple[int, int]) -> None:
-        y, x = np.mgrid[band[0] : band[1], : cost.shape[2]].reshape(2, -1)
-        fine = network_probabilities(patches.at(y, x), refiner["first_layer"], refiner["second_layer"])
-        cost[:, band[0] : band[1]] -= np.log(fine + floor).reshape(len(cost), -1, cost.shape[2])
+    def network_cost(piece: tuple[int, int]) -> None:
+        fine = network_probabilities(
+            patches.at(np.arange(*piece)), refiner["first_layer"], refiner["second_layer"]
+        )
+        cost.reshape(len(cost), -1)[:, slice(*piece)] -= np.log(fine + floor)
 
     thread_map(coarse_cost, range(len(cost)))
-    thread_map(network_cost, row_bands(cost.shape[1], max(1, 2048 // cost.shape[2])))
+    thread_map(network_cost, row_bands(cost[0].size, PIECE))
     return cost
 
 

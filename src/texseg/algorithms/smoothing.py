@@ -1,10 +1,13 @@
 """From class costs to regions with short boundaries that follow edges, by a Potts model at two sizes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from texseg.algorithms.grids import blur, cell_means, enlarge, winners
 from texseg.algorithms.potts import NEIGHBOURS, potts_beliefs, squared_steps
 from texseg.algorithms.texture_bank import CHROMA_WEIGHT
+from texseg.parallel import row_bands, thread_map
 
 BLOCK = 4  # cells along a side of the first model's blocks
 THICK = 20.0  # cells: the prices below hold for regions this thick
@@ -13,10 +16,11 @@ BLOCK_PRICE, CELL_PRICE = 7.0, 4.5  # of a boundary one cell long, in nats
 EDGE_DISCOUNT = 0.95  # off that price, along the strongest edges
 BLOCK_SAY, BLOCK_FLOOR = 0.4, 0.005  # the first model's result costs the second -say x log(floor + nearness)
 NEAR = 0.1
+BAND, OVERLAP = 128, 8  # rows of cells that are solved on their own, and those seen beyond
 BLOCK_PASSES, CELL_PASSES = 4, 2
 
 
-def thickness(labels: list[np.ndarray], valid: list[np.ndarray], classes: int) -> float:
+def thickness(labels: Sequence[np.ndarray], valid: Sequence[np.ndarray], classes: int) -> float:
     """Twice the area over the perimeter, which is a stripe's width, of the thinnest class in ``labels`` (y, x)."""
     areas, perimeters = np.zeros((2, classes))
     for own, usable in zip(labels, valid, strict=True):
@@ -64,4 +68,13 @@ def smooth_regions(cost: np.ndarray, weights: np.ndarray, thickness: float, smoo
             near = blur((blocks == label).astype(np.float32), NEAR * thickness / BLOCK)
             plane -= BLOCK_SAY * np.log(enlarge(near, BLOCK, plane.shape) + np.float32(BLOCK_FLOOR))
         price = smoothing * CELL_PRICE
-    return winners(-potts_beliefs(cost, weights * np.float32(price), CELL_PASSES))
+
+    def solve(band: tuple[int, int]) -> np.ndarray:
+        rows = slice(max(0, band[0] - OVERLAP), band[1] + OVERLAP)
+        own = weights[:, rows] * np.float32(price)
+        own[1:, -1] = 0
+        return winners(-potts_beliefs(cost[:, rows], own, CELL_PASSES))[
+            band[0] - rows.start : band[1] - rows.start
+        ]
+
+    return np.concatenate(thread_map(solve, row_bands(cost.shape[1], BAND)))

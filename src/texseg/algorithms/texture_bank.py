@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numba import njit
 
-from texseg.algorithms.grids import blur, cell_means, filter_rows, pad_to, pool, tap_offsets
+from texseg.algorithms.grids import blur, cell_means, filter_rows, pad_for_taps, pad_to, pool, tap_offsets
 from texseg.parallel import thread_map
 
 CELL = 4  # pixels: responses are averaged over such cells, then pooled
@@ -115,20 +115,23 @@ def gabor_magnitudes(lightness: np.ndarray, wavelength: float) -> list[np.ndarra
         phase = 2 * np.pi * frequency / wavelength * offsets
         return np.stack([envelope * np.cos(phase), envelope * np.sin(phase)])
 
-    def both_ways(angle: float, down: np.ndarray, across: np.ndarray) -> np.ndarray:
-        rows = filter_rows(lightness, down, step)
-        columns = filter_rows(cv2.transpose(rows.reshape(-1, rows.shape[2])), across, step)
-        return columns.reshape(len(columns), len(across), len(rows), len(down)).transpose(3, 1, 0, 2)
+    padded = pad_for_taps(lightness, len(offsets), step, (0, 1))
 
-    mean = both_ways(0, envelope[None], envelope[None])[0, 0]
+    def both_ways(down: np.ndarray, across: np.ndarray) -> list[np.ndarray]:
+        """Planes (filter across, x, y) for each filter down."""
+        rows = filter_rows(padded, down, step).swapaxes(0, 1)
+        return [filter_rows(cv2.transpose(own), across, step).swapaxes(0, 1) for own in rows]
+
+    mean = both_ways(envelope[None], envelope[None])[0][0]
     magnitudes = {}
     for index, angle in enumerate(angles):
         down, across = taps(np.sin(angle)), taps(np.cos(angle))
-        (cos_cos, cos_sin), (sin_cos, sin_sin) = both_ways(angle, down, across)
-        cos_cos = cos_cos - np.float32(down[0].sum() * across[0].sum()) * mean
-        magnitudes[index] = cv2.magnitude(cos_cos - sin_sin, sin_cos + cos_sin)
+        (cos_cos, cos_sin), (sin_cos, sin_sin) = both_ways(down, across)
+        cos_cos = cv2.scaleAdd(mean, -down[0].sum() * across[0].sum(), cos_cos)  # no response to a constant
+        magnitudes[index] = cv2.magnitude(cv2.subtract(cos_cos, sin_sin), cv2.add(sin_cos, cos_sin))
         if 0 < index < ORIENTATIONS // 2:
-            magnitudes[ORIENTATIONS - index] = cv2.magnitude(cos_cos + sin_sin, sin_cos - cos_sin)
+            mirrored = cv2.magnitude(cv2.add(cos_cos, sin_sin), cv2.subtract(sin_cos, cos_sin))
+            magnitudes[ORIENTATIONS - index] = mirrored
     return [cell_means(magnitudes[index], CELL // step).T for index in range(ORIENTATIONS)]
 
 

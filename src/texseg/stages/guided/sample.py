@@ -15,7 +15,7 @@ DIMS = {name: ("sample",) for name in ("view", "y", "x", "label", "anchor")}
 MOST_MARKS = 1280  # of all classes together, that the regression is fitted to
 MOST_ANCHORS = 192  # of those, that every cell is compared with
 FEWEST_ANCHORS = 5  # a class, however many classes there are
-UNMARKED = 2000  # pixels, which tell the features' spread and the classes' areas
+UNMARKED = 1500  # pixels, which tell the features' spread and the classes' areas
 
 
 def _marks(view: View, classes: int, stride: int) -> Marks:
