@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from texseg.algorithms.contour_network import CHROMA_UNIT, LIGHTNESS_UNIT
-from texseg.algorithms.grids import blur, cell_means
+from texseg.algorithms.grids import blur, valid_cells
 from texseg.algorithms.kmeans import assign_kmeans
 from texseg.algorithms.slow_features import thin
 from texseg.algorithms.superpixels import border_pairs, neighbouring_pixels, watershed_superpixels
@@ -124,7 +124,7 @@ def build_graph(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> Graph:
     areas = histograms[0].sum(axis=1)
     frame = np.bincount(np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]]), minlength=len(areas))
     around = [np.bincount(pairs.ravel(), borders[:, column].repeat(2), len(areas)) for column in (0, 6)]
-    cues = maps["cues"][..., CONTEXT_CUES][cell_means(valid.astype(np.float32), STRIDE) > 0]
+    cues = maps["cues"][..., CONTEXT_CUES][valid_cells(valid, STRIDE)]
     context = [*cues.mean(axis=0), sums[2].sum() / areas.sum(), np.log(0.01 + squares[1].sum() / areas.sum())]
     return Graph(
         np.hstack(sums + histograms).astype(np.float32),

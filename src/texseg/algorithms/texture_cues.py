@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from texseg.algorithms import texture_bank
-from texseg.algorithms.grids import cell_means, pool
+from texseg.algorithms.grids import pool, valid_cells
 from texseg.algorithms.slow_features import fit_slow_features, thin
 from texseg.parallel import thread_map
 from texseg.scene import Arrays
@@ -57,7 +57,7 @@ def describe_textures(planes: np.ndarray, valid: np.ndarray) -> Arrays:
     features = texture_bank.describe(planes, palette)
     colour, energies, patterns = (features[..., family == name] for name in ("colour", "gabor", "pattern"))
     features = features.compress(np.isin(family, FAMILIES), axis=2)
-    usable = cell_means(valid.astype(np.float32), texture_bank.STRIDE) > 0
+    usable = valid_cells(valid, texture_bank.STRIDE)
 
     def slowest(scale: tuple[float, int]) -> np.ndarray:
         centre, projection = fit_slow_features([_blur(features, scale[0])], [usable], SLOW_FEATURES, scale[1])
