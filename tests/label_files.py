@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from texseg.io.classes import ClassTable
-from texseg.io.labels import class_keys, read_marks
+from texseg.io.labels import class_keys, labels_from_array, read_marks
 from texseg.raster import ImageInfo, Raster
 
 
@@ -45,3 +45,9 @@ def marked(path, raster=None):
 
 def block(left, top, right, bottom, name):
     return {(x, y): name for x in range(left, right) for y in range(top, bottom)}
+
+
+def marks_from_array(labels, raster):
+    found, table = labels_from_array(labels, raster.info.shape), ClassTable()
+    table.add(found.keys)
+    return found.marks(raster, table)

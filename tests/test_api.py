@@ -108,6 +108,21 @@ def test_a_saved_model_keeps_its_ids_and_its_results(method, tmp_path):
     assert loaded.is_unfamiliar(other[..., ::-1] // 4)
 
 
+def test_a_name_has_one_id_across_the_images_of_a_model():
+    image = two_textures()[0]
+    labels = [clicks(classes=("stripes", "noise")), clicks(classes=("stripes",))]
+    model = texseg.fit([image, two_textures(1)[0]], labels)
+    assert model.classes == {1: "noise", 2: "stripes"}
+    assert model.predict(image)[50, [5, 120]].tolist() == [2, 1]
+
+
+def test_colour_far_from_the_clicks_does_not_fail_a_tiled_grey_image():
+    image = np.dstack([two_textures(shape=(300, 1400), bands=1)[0]] * 3)
+    image[-3:, -3:] = 255, 0, 0
+    rows = [(560, 20, 1), (600, 40, 1), (690, 20, 2), (720, 40, 2)]
+    assert texseg.segment(image, rows, tile=512, memory=100).shape == (300, 1400)
+
+
 def test_another_pixel_size_is_resampled():
     image = two_textures()[0]
     model = texseg.fit([image], [clicks()], pixel_size=1.0)

@@ -15,7 +15,7 @@ from texseg.engine.tiling import tiles
 from texseg.errors import InputError
 from texseg.io.arrays import from_array
 from texseg.io.classes import ClassTable
-from texseg.io.labels import class_keys, marks_from_array, read_marks
+from texseg.io.labels import labels_from_array, open_labels
 from texseg.io.stores import new_store
 from texseg.methods import default_method
 from texseg.model_store import Classes, SavedModel, is_model, write_model
@@ -32,17 +32,16 @@ def _is_path(source: Source) -> bool:
 
 
 def _examples(rasters: Sequence[Raster], labels: Sequence[Source]) -> tuple[list[Example], ClassTable]:
-    table = ClassTable({})
-    in_files = [key for own in labels if _is_path(own) for key in class_keys(Path(own))]
-    table.add(in_files)
-    examples = []
-    for raster, own in zip(rasters, labels, strict=True):
-        if own is None or isinstance(own, Marks):
-            marks = own or Marks()
-        else:
-            marks = read_marks(Path(own), raster, table) if _is_path(own) else marks_from_array(own, raster)
-        examples.append(Example(raster, marks))
-    return examples, table
+    """One table serves all the images, so that a name has one id."""
+    found = [
+        open_labels(Path(own)) if _is_path(own) else labels_from_array(own, raster.info.shape)
+        for raster, own in zip(rasters, labels, strict=True)
+    ]
+    table = ClassTable()
+    table.add(key for own in found for key in own.keys)
+    return [
+        Example(raster, own.marks(raster, table)) for raster, own in zip(rasters, found, strict=True)
+    ], table
 
 
 def _narrow(labels: np.ndarray, largest_id: int) -> np.ndarray:
@@ -50,7 +49,7 @@ def _narrow(labels: np.ndarray, largest_id: int) -> np.ndarray:
 
 
 def _tile_results(predictor: Predictor, example: Example) -> Iterator[tuple[Window, Arrays]]:
-    for window in tiles(example.raster.info, predictor.recipe):
+    for window in tiles(example.raster.info, predictor.recipe, predictor.pixel_size):
         yield window, predictor.apply(example.raster, window, example.marks)
 
 
@@ -102,7 +101,8 @@ def segment(
         needs = "needs labels" if recipe.method.takes_labels else "takes no labels"
         raise InputError(f"The method {recipe.method.name} {needs}. Leave `method` out to get the default.")
     with use_threads(threads):
-        examples, _ = _examples([from_array(image, recipe.reading, mask)], [labels])
+        raster = from_array(image, recipe.reading, mask)
+        examples = [Example(raster, Marks())] if labels is None else _examples([raster], [labels])[0]
         course = Course(recipe, examples)
         if not course.is_direct:
             return _predict(course.predictor(), examples[0])

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 import texseg
-from texseg.errors import InputError, describe_os_error
+from texseg.errors import InputError, describe
 from texseg.studies.catalogue import STUDIES
 
 app = typer.Typer(
@@ -234,7 +234,5 @@ def main() -> None:
     own = arguments.index("--") if "--" in arguments else len(arguments)
     try:
         app(arguments[:own], prog_name="texseg", obj=arguments[own + 1 :])
-    except InputError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        sys.exit(f"Error: {describe_os_error(error)}")
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {describe(error)}")

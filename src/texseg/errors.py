@@ -9,8 +9,10 @@ class InputError(ValueError):
     """Something in a user's files or settings is wrong. The message names it and gives the remedy."""
 
 
-def describe_os_error(error: OSError) -> str:
-    """What the system said, with the file and, for a full disk, the remedy."""
+def describe(error: InputError | OSError) -> str:
+    """The message; or what the system said, with the file and, for a full disk, the remedy."""
+    if isinstance(error, InputError):
+        return str(error)
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     remedy = " The disk is full: free some space, and run the same command again." if full else ""
     return f"{error.filename}: " * bool(error.filename and not full) + f"{error.strerror or error}.{remedy}"

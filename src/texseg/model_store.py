@@ -64,19 +64,24 @@ class SavedModel:
         classes = {class_id: (name, colour) for class_id, name, colour in about["classes"]}
         return cls(store, about["method"], about["settings"], classes)
 
+    @property
+    def pixel_size(self) -> PixelSize | None:
+        size = self.store.attributes["model"]["pixel_size"]
+        return size and PixelSize(*size)
+
     def recipe(self, given: Mapping[str, Any], beside: Sequence[str] = ()) -> Recipe:
         """The model's settings with ``given``, which may say how images are read and written."""
         (taught,) = resolve([self.method], self.settings)
         return taught.applied_with(given, beside)
 
     def predictor(self, recipe: Recipe) -> Predictor:
-        own, size = self.store.section("model"), self.store.attributes["model"]["pixel_size"]
+        own = self.store.section("model")
         stages = [name for name in self.store.attributes["contents"] if name != "model"]
         return Predictor(
             recipe,
             {name: self.store.section(name) for name in stages},
             Calibration(own["low"], own["high"]),
             own["class_id"],
-            size and PixelSize(*size),
+            self.pixel_size,
             own.get("reference_blocks"),
         )

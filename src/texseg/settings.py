@@ -78,7 +78,7 @@ class Writing(Settings):
     )
 
 
-GENERAL = (Reading, Running, Writing)
+GENERAL: tuple[type[Settings], ...] = (Reading, Running, Writing)
 
 
 @dataclass(frozen=True)

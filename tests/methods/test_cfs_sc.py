@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from label_files import marks_from_array
 from scipy.ndimage import gaussian_filter
 
 import texseg
 from texseg.algorithms.candidates import Bank
 from texseg.engine.course import Course, Example
 from texseg.io.arrays import from_array
-from texseg.io.labels import marks_from_array
 from texseg.settings import resolve
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -133,6 +133,26 @@ def test_files_that_texseg_did_not_write_are_left_alone(project):
     assert {name: (project.out / name).read_bytes() for name in theirs} == theirs
 
 
+def test_results_of_another_image_with_the_same_name_are_kept(tmp_path):
+    first, second = Project(tmp_path / "first", "a"), Project(tmp_path / "second", "a")
+    second.out = first.out
+    second.click("a", clicks(classes=(3, 4)))
+    first.run()
+    earlier = (first.out / "guided/labels/a.png").read_bytes()
+    second.run()
+    assert second.labels("a").min() == 3
+    assert (first.out / "removed/1/guided/labels/a.png").read_bytes() == earlier
+
+
+def test_a_table_that_cannot_be_written_fails_the_run_with_its_cause(project):
+    process = project.start()
+    wait_until(project.stores, process)
+    (project.out / "next_clicks.csv").write_text("mine")
+    _, said = process.communicate(timeout=300)
+    assert process.returncode == 1
+    assert "next_clicks.csv was not written by texseg" in said.splitlines()[-1]
+
+
 def test_odd_names_stay_text_and_nothing_is_written_elsewhere(tmp_path):
     stems = ["a b", "070516#3", "a.b", "µ{1},x", "001", "$(touch x)"]
     project = Project(tmp_path / "project", stems)

@@ -64,7 +64,7 @@ rule copy:
     project.call(command)
     assert "Nothing to be done" in project.call(command).stderr
     (project.root / "images/b.png").unlink()
-    project.call(command)
+    project.call([*command, "--rerun-triggers", "mtime"])
     assert {line.split(",")[0] for line in (project.root / "mine.csv").read_text().splitlines()[1:]} == {"a"}
     np.testing.assert_array_equal(project.labels("a"), texseg.segment(two_textures()[0], clicks()))
 

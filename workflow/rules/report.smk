@@ -5,7 +5,7 @@ rule report:
     output:
         [report(texseg.path(name), category="Results") for name in texseg.tables],
     log:
-        texseg.path("logs/report.log"),
+        texseg.path("cache/texseg-report.log"),
     localrule: True
     run:
         texseg.conclude()
@@ -18,7 +18,7 @@ rule check:
     output:
         touch(texseg.path("cache/texseg-succeeded")),
     log:
-        texseg.path("logs/check.log"),
+        texseg.path("cache/texseg-check.log"),
     localrule: True
     run:
         texseg.check()

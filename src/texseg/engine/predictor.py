@@ -115,7 +115,8 @@ class Predictor:
         padded = core.grow(*self.reach).clip(Window.whole(new_shape))
         inner = core.relative_to(padded).slices
         pixels, valid = working.read(padded)
-        self._check_bands(raster, pixels, valid)
+        if self.reference_blocks is not None:  # else it was taught on this very image
+            self._check_bands(raster, pixels, valid)
         unfamiliar = np.zeros(2, np.int64)
         with serial_libraries:
             if valid is not None and not valid[inner].any():

@@ -1,10 +1,12 @@
 """Which parts of an image are held in memory: tiles to apply a model to, and windows to learn from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import isqrt
 
 import numpy as np
 
+from texseg.engine.predictor import PixelSize, working_shape
 from texseg.raster import ImageInfo
 from texseg.scene import Marks, Window
 from texseg.settings import Recipe
@@ -40,9 +42,15 @@ def tile_side(info: ImageInfo, recipe: Recipe) -> int | None:
     return max(TILE_STEP, (isqrt(pixels * 3 // 4) - 2 * TYPICAL_MARGIN) // TILE_STEP * TILE_STEP)
 
 
-def tiles(info: ImageInfo, recipe: Recipe) -> list[Window]:
-    """The windows that a model is applied to: the whole image, unless it is too large."""
-    return list(Window.whole(info.shape).tiles(tile_side(info, recipe) or max(info.shape)))
+def tiles(info: ImageInfo, recipe: Recipe, pixel_size: PixelSize | None) -> list[Window]:
+    """The windows that a model is applied to: the whole image, unless it is too large.
+
+    A model with smaller pixels enlarges what it reads, so its windows are smaller.
+    """
+    ratio = max(1.0, *np.divide(working_shape(info, pixel_size), info.shape))
+    enlarged = replace(info, shape=(round(info.shape[0] * ratio), round(info.shape[1] * ratio)))
+    side = tile_side(enlarged, recipe)
+    return list(Window.whole(info.shape).tiles(int(side / ratio) if side else max(info.shape)))
 
 
 def _marked_cells(image: int, marks: Marks) -> list[tuple[int, int, int, int]]:

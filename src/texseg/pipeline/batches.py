@@ -29,6 +29,10 @@ class Batch:
         return f"{BATCHES}/{self.name}.done"
 
     @property
+    def listing(self) -> str:
+        return f"{BATCHES}/{self.name}.json"
+
+    @property
     def seconds(self) -> float:
         return sum(job.seconds for job in self.jobs)
 
@@ -41,11 +45,11 @@ class Batch:
 
     def save(self, out: Path) -> None:
         record = {"jobs": [job.as_json() for job in self.jobs], "after": self.after, "threads": self.threads}
-        write_text(out / BATCHES / f"{self.name}.json", json.dumps(record))
+        write_text(out / self.listing, json.dumps(record))
 
     @classmethod
     def load(cls, out: Path, name: str) -> "Batch":
-        record = json.loads((out / BATCHES / f"{name}.json").read_bytes())
+        record = json.loads((out / cls(name).listing).read_bytes())
         return cls(name, [Job(**job) for job in record["jobs"]], record["after"], record["threads"])
 
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from texseg.errors import InputError, describe_os_error
+from texseg.errors import InputError, describe
 from texseg.io.atomic import names_in, remove
 from texseg.methods import all_methods
 from texseg.pipeline.batches import BATCHES, Batch, make_batches
@@ -50,13 +50,11 @@ def side_by_side(jobs: list[Job], *, tiles: bool = False) -> int:
 
 @contextmanager
 def _exit_on_bad_input() -> Iterator[None]:
-    """Snakemake would wrap any other exception in a traceback."""
+    """Snakemake would wrap any other exception in a traceback. In a job's thread, this would hang it."""
     try:
         yield
-    except InputError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        sys.exit(f"Error: {describe_os_error(error)}")
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {describe(error)}")
 
 
 class Bridge:
@@ -165,7 +163,9 @@ class Bridge:
         return self._batches[wildcards.batch]
 
     def batch_inputs(self, wildcards: Any) -> list[str]:
-        return [self._prefix + Batch(name).marker for name in self.batch(wildcards).after]
+        """Its list of jobs is among them, so that a parent workflow sees a new file behind its results."""
+        batch = self.batch(wildcards)
+        return [self._prefix + name for name in (batch.listing, *(Batch(own).marker for own in batch.after))]
 
     def run_batch(self, wildcards: Any, threads: int) -> None:
         """Bad input fails one image and no more. Any other failure fails the batch, so that it is retried."""
@@ -183,10 +183,15 @@ class Bridge:
 
     def conclude(self) -> None:
         """Write the tables and the report. Also called when a job has failed, and their rule is skipped."""
-        if self._planned.workers.stopped:
-            return
-        with _exit_on_bad_input():
-            self._planned.conclude()
+        from snakemake.exceptions import WorkflowError
+
+        session = self._planned
+        if not session.workers.stopped and not session.concluding_error:
+            try:
+                session.conclude()
+            except (InputError, OSError) as error:
+                session.concluding_error = error
+                raise WorkflowError(describe(error)) from None
 
     def check(self) -> None:
         from snakemake.exceptions import WorkflowError

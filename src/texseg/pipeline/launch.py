@@ -83,6 +83,8 @@ def launch(session: Session, cores: int, profile: str, flags: Sequence[str]) -> 
         raise KeyboardInterrupt
     if isinstance(status, str):  # texseg's own message, from inside the Snakefile
         raise InputError(status.removeprefix("Error: "))
+    if status and session.concluding_error:
+        raise session.concluding_error
     if status and not session.concluded:
         last = "\n".join(log.strip().splitlines()[-SHOWN_LOG_LINES:])
         raise InputError(f"Snakemake stopped. It said:\n{last}")

@@ -16,7 +16,7 @@ from texseg.pipeline.jobs import key_of
 from texseg.pipeline.survey import content_digest
 
 LEDGERS = ".texseg/written"
-RETIRED = "removed"  # takes the results of an image that is no longer among the inputs
+RETIRED = "removed"  # takes the results of an image that is gone, or whose name another has taken
 
 
 def _digest(path: Path) -> str:
@@ -43,7 +43,7 @@ class Ledger:
             record = json.loads(self._path.read_bytes())
         except (FileNotFoundError, ValueError):
             record = {"origin": None, "digests": {}}
-        self.origin: str | None = record["origin"]  # the IMAGES of the run that wrote them
+        self.origin: str | None = record["origin"]  # the image that they were made from
         self._digests: dict[str, list[str]] = record["digests"]
 
     @staticmethod
@@ -85,6 +85,9 @@ class Ledger:
         same = {name for name in new if (self.out / name).exists() and _digest(self.out / name) == new[name]}
         for name in new.keys() - same:
             self.check(name)
+        if self.origin not in (None, origin) and new.keys() - same:  # another image of the same name
+            self.withdraw(keep=True)
+            same = set()
         # Old and new content both count as texseg's until the renames are done, in case it is killed.
         self.origin = origin
         for name, digest in new.items():

@@ -1,10 +1,11 @@
 """The jobs that execute one method's declaration."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from math import prod
 from typing import Any
 
-from texseg.engine.predictor import lesson_pixel_size, working_shape
+from texseg.engine.predictor import PixelSize, lesson_pixel_size, working_shape
 from texseg.engine.tiling import lesson_pixels, peak_bytes, taught_whole, tile_side, tiles
 from texseg.pipeline.jobs import POOL, Job, unit_of
 from texseg.pipeline.sources import Source, file_reference
@@ -22,11 +23,22 @@ MARGIN_FACTOR = 1.5  # a tile's memory with its margins
 EXPORT_BYTES = 600e6  # at most; results are read by windows
 
 
+@dataclass(frozen=True)
+class ModelSource:
+    """A model that a job of this run makes, or a saved one."""
+
+    path: str
+    pixel_size: PixelSize | None
+    jobs: list[Job]
+    key: str | None = None  # of a saved one, with its `file_reference`
+    reference: list[str] | None = None
+
+
 class MethodPlanner:
     """Each method appends to ``jobs``."""
 
-    def __init__(self, recipe: Recipe, survey: Survey, origin: str) -> None:
-        self.recipe, self.survey, self._origin = recipe, survey, origin
+    def __init__(self, recipe: Recipe, survey: Survey) -> None:
+        self.recipe, self.survey = recipe, survey
         self.jobs: list[Job] = []
         self._values = recipe.values()
 
@@ -82,61 +94,60 @@ class MethodPlanner:
         """The arguments that open a taught course."""
         return chain[-1].arguments | {"stores": {job.rule: job.output for job in chain}}
 
-    def model(self, chain: Sequence[Job], source: Source | None) -> Job:
+    def model(self, chain: Sequence[Job], sources: Sequence[Source], *, portable: bool) -> ModelSource:
         causes: dict[str, Any] = {"its code": self.survey.code(MODEL)}
-        arguments = self.course(chain)
-        if not source:  # the model is a result in itself, with the names of its classes
-            causes["the classes"] = [files["classes"] for files in arguments["files"]]
-        memory = chain[-1].memory_bytes
-        return self.add(
-            "model", source, MODEL, chain[-1:], causes=causes, arguments=arguments, memory_bytes=memory
-        )
+        if portable:  # the model is a result in itself, with the names of its classes
+            causes["the classes"] = [source.files["classes"] for source in sources]
+        fields = {"causes": causes, "arguments": self.course(chain), "memory_bytes": chain[-1].memory_bytes}
+        job = self.add("model", None if portable else sources[0], MODEL, chain[-1:], **fields)
+        return ModelSource(job.output, lesson_pixel_size([source.info for source in sources]), [job])
 
-    def publish(self, model: Job) -> None:
-        self.add("export", None, PUBLISH, [model], causes={}, arguments={})
+    def publish(self, model: ModelSource) -> None:
+        self.add("export", None, PUBLISH, model.jobs, causes={}, arguments={})
 
-    def predict(self, source: Source, model: Job | dict[str, Any]) -> list[Job]:
-        """A job for each tile. ``model`` is its job, or the ``path`` and ``key`` of a saved one."""
-        method = self.recipe.method
+    def predict(self, source: Source, model: ModelSource) -> list[Job]:
+        """A job for each tile."""
+        method, info = self.recipe.method, source.info
         code = self.survey.code(PREDICT, *(stage.module for stage in method.stages))
         causes = self._reading_causes([source]) | {"the labels": source.labels_key, "its code": code}
-        causes["the model"] = None if isinstance(model, Job) else model["key"]
-        path = model.output if isinstance(model, Job) else model["path"]
+        arguments = {"files": source.files, "model": model.path, "saved": model.reference}
+        enlargement = prod(working_shape(info, model.pixel_size)) / info.pixels
         jobs = []
-        for window in tiles(source.info, self.recipe):
-            pixels = window.shape[0] * window.shape[1]
+        for window in tiles(info, self.recipe, model.pixel_size):
+            pixels = int(enlargement * prod(window.shape))
             job = self.add(
                 "predict",
                 source,
                 PREDICT,
-                [model] if isinstance(model, Job) else [],
+                model.jobs,
                 part=f"{window.top}-{window.left}",
-                causes=causes | {"the tile": list(window)},
-                arguments={"files": source.files, "model": path, "window": list(window)},
+                causes=causes | {"the model": model.key, "the tile": list(window)},
+                arguments=arguments | {"window": list(window)},
                 seconds=JOB_SECONDS + method.seconds_per_megapixel * pixels / 1e6,
-                memory_bytes=peak_bytes(source.info, self.recipe, pixels) * MARGIN_FACTOR,
-                disk_bytes=RESULT_BYTES_PER_PIXEL * pixels,
+                memory_bytes=peak_bytes(info, self.recipe, pixels) * MARGIN_FACTOR,
+                disk_bytes=RESULT_BYTES_PER_PIXEL * prod(window.shape),
             )
             jobs.append(job)
         return jobs
 
-    def segment(self, source: Source, model: Job | dict[str, Any] | None, classes: list[Any]) -> None:
+    def segment(self, source: Source, model: ModelSource | None, classes: list[Any]) -> None:
         """Everything for one image: with ``model`` if there is one, else taught on the image alone.
 
         ``classes`` has the id, name and colour of each class that the result may hold.
         """
-        chain = [] if model else self.teach([source], portable=False)
-        if chain and not tile_side(source.info, self.recipe):
-            self._deliver(source, chain[-1:], {"course": self.course(chain), "classes": classes})
-            return
-        predicted = self.predict(source, model or self.model(chain, source))
-        tile_stores = [[job.output, job.arguments["window"]] for job in predicted]
-        held_by = {"tiles": tile_stores, "model": predicted[0].arguments["model"]}
-        self._deliver(source, predicted, held_by | {"classes": classes})
+        if not model:
+            chain = self.teach([source], portable=False)
+            if not tile_side(source.info, self.recipe):
+                self._deliver(source, chain[-1:], {"course": self.course(chain), "classes": classes})
+                return
+            model = self.model(chain, [source], portable=False)
+        predicted = self.predict(source, model)
+        stores = [[job.output, job.arguments["window"]] for job in predicted]
+        self._deliver(source, predicted, {"tiles": stores, "model": model.path, "classes": classes})
 
     def _deliver(self, source: Source, inputs: list[Job], result: dict[str, Any]) -> None:
         entry, megapixels = source.entry, source.info.pixels / 1e6
-        arguments = result | {"files": source.files, "origin": self._origin}
+        arguments = result | {"files": source.files}
         costs = {
             "seconds": JOB_SECONDS + EXPORT_SECONDS_PER_MEGAPIXEL * megapixels,
             "memory_bytes": min(EXPORT_BYTES, 40 * source.info.pixels),

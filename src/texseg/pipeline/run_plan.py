@@ -9,20 +9,19 @@ from texseg.engine.predictor import lesson_pixel_size, working_shape
 from texseg.engine.tiling import tile_side
 from texseg.errors import InputError, some_of
 from texseg.io.atomic import write_text
-from texseg.io.classes import ClassTable
+from texseg.io.classes import NAMES, ClassTable, known_names
 from texseg.io.listing import Entry, list_entries
 from texseg.methods import default_method
 from texseg.model_store import SavedModel
 from texseg.outcomes import Failure
 from texseg.pipeline.config import RunConfig
 from texseg.pipeline.jobs import Job, Plan
-from texseg.pipeline.planning import MethodPlanner
-from texseg.pipeline.sources import Source, check_teaches, label_classes, survey_source
+from texseg.pipeline.planning import MethodPlanner, ModelSource
+from texseg.pipeline.sources import Source, check_teaches, file_reference, label_classes, survey_source
 from texseg.pipeline.survey import Survey
 from texseg.pipeline.tables import TABLES, Conclusion
+from texseg.score_tables import TABLE_NAMES
 from texseg.settings import Recipe, resolve
-
-NAMES = ".texseg/names.json"  # every name that a class has had, so that label files outlive a renaming
 
 
 def _entries(config: RunConfig) -> list[Entry]:
@@ -65,10 +64,7 @@ class _RunPlanner:
         self.table = ClassTable.read(config.out / "classes.csv")
         self._entries_before = self.table.entries
         self.notes: list[str] = []
-        names = config.out / NAMES
-        self._names: dict[str, int] = (
-            json.loads(names.read_bytes()) if names.exists() and self.table.entries else {}
-        )
+        self._names = known_names(config.out) if self.table.entries else {}
         for name, class_id in self._names.items():
             self.table.alias(name, class_id)
         if self.saved:
@@ -84,18 +80,18 @@ class _RunPlanner:
             self.failures.append(Failure(entry.stem, method, str(error)))
 
     def _enter_model_classes(self, saved: SavedModel) -> None:
-        entries = self.table.entries
-        for class_id, (name, _) in saved.classes.items():
-            named = name != str(class_id)
-            taken = entries.get(class_id, (name,))[0].casefold() not in (name.casefold(), str(class_id))
-            if named and (taken or self.table.find(name) not in (None, class_id)):
+        for class_id, (name, colour) in saved.classes.items():
+            here = self.table.entries.get(class_id, (None,))[0]
+            if self.table.find(name) == class_id or (here and name == str(class_id)):
+                continue
+            if here not in (None, str(class_id)) or self.table.find(name) is not None:
                 raise InputError(
                     f"The model's class {class_id} is '{name}', but {self.config.out / 'classes.csv'} "
                     "says otherwise. Use another output folder."
                 )
-            if class_id not in entries or (named and entries[class_id][0] == str(class_id)):
-                entries[class_id] = saved.classes[class_id]
-        self.table = ClassTable(entries)
+            if here:
+                self.table.remove(class_id)
+            self.table.define(str(class_id), name, colour)
 
     def _enter_label_classes(self) -> None:
         keys = []
@@ -148,18 +144,17 @@ class _RunPlanner:
         return teachers
 
     def jobs(self, recipe: Recipe) -> list[Job]:
-        name, planner = recipe.method.name, MethodPlanner(recipe, self.survey, str(self.config.images))
+        name, planner = recipe.method.name, MethodPlanner(recipe, self.survey)
         sources = []
         for entry in self.entries:
             with self._failing_alone(entry, name):
                 sources.append(self._source(entry, recipe))
-        model: Job | dict[str, Any] | None = None
+        model: ModelSource | None = None
         classes: list[Any] = []
         if recipe.method.takes_labels and self.saved:
-            path = self.saved.store.path
-            model, classes = (
-                {"path": str(path), "key": self.survey.digest(path)},
-                self._classes(self.saved.classes),
+            path, classes = self.saved.store.path, self._classes(self.saved.classes)
+            model = ModelSource(
+                str(path), self.saved.pixel_size, [], self.survey.digest(path), file_reference(path)
             )
         elif recipe.method.takes_labels and self.config.pool:
             if not (teachers := self._teachers(sources, recipe)):
@@ -168,7 +163,7 @@ class _RunPlanner:
             failed = {failure.image for failure in self.failures if failure.method == name}
             sources = [source for source in sources if source.entry.stem not in failed]
             classes = self._classes(own[0] for source in teachers for own in source.files["classes"])
-            model = planner.model(planner.teach(teachers, portable=True), None)
+            model = planner.model(planner.teach(teachers, portable=True), teachers, portable=True)
             planner.publish(model)
             stems = some_of([source.entry.stem for source in teachers])
             self.notes.append(f"{name} learns from {len(teachers)} of {len(self.entries)} images: {stems}")
@@ -188,13 +183,14 @@ def plan_run(config: RunConfig, survey: Survey) -> Plan:
         planner.table.entries,
         survey.code("texseg.pipeline.tables"),
     ]
-    scored = any(entry.truth for entry in planner.entries)
-    tables = ("report.html", "areas.csv", "run.json", *(["metrics.csv"] if scored else []))
+    tables = ["report.html", "areas.csv", "run.json"]
+    tables += ["groups.csv", "next_clicks.csv"] * any(own.method.takes_labels for own in planner.recipes)
+    tables += TABLE_NAMES * any(entry.truth for entry in planner.entries)
     return Plan(
         jobs,
         planner.failures,
         conclusion.files,
-        tables,
+        tuple(tables),
         key,
         planner.save_classes,
         conclusion.describe,

@@ -18,12 +18,15 @@ from texseg.pipeline.workers import Workers
 
 RECEIPT = "cache/texseg-last-run"  # holds the key of the last run, if it succeeded
 
+SNAKEMAKE_STAMP = ".snakemake_timestamp"  # left in every output folder, where zarr would warn of it
+
 
 class Session:
     def __init__(self, config: RunConfig, planner: Callable[[RunConfig, Survey], Plan]) -> None:
         self.config, self.out = config.absolute(), config.absolute().out
         self.workers = Workers(self.out)
         self.begun = self.concluded = False
+        self.concluding_error: Exception | None = None
         self._planner, self._survey = planner, Survey(self.out)
         self._lock: FileLock | None = None
 
@@ -124,6 +127,7 @@ class Session:
         for job in self.pending:
             if (attributes := finished(self.out, job)) is not None:
                 self.stores[job.output] = attributes
+                remove(self.out / job.output / SNAKEMAKE_STAMP)
                 continue
             if not failed.intersection(job.inputs):
                 message = self.workers.errors.get(job.output) or log_message(self.out, job)
@@ -140,9 +144,9 @@ class Session:
 
     def conclude(self) -> None:
         """Write the tables and the report from whatever succeeded."""
-        if self.concluded or self.up_to_date:
+        if self.concluded or (self.up_to_date and self._tables.is_intact()):
+            self.concluded = True
             return
-        self.concluded = True
         failures = self.failures  # which also finds the stores that are new
         for method in {job.method for job in self.plan.jobs} if self.plan.prunes else ():
             prune(self.out, method, {job.unit for job in self.plan.jobs if job.method == method}, self.jobs)
@@ -154,6 +158,7 @@ class Session:
                 files.path(name).write_bytes(encoded)
         if not failures:
             write_text(self.out / RECEIPT, self._key)
+        self.concluded = True
 
     @staticmethod
     def failure_lines(failures: list[Failure]) -> list[str]:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from platform import python_version
 from typing import Any
 
@@ -63,9 +64,8 @@ class Conclusion:
 
     def _withdraw_stale(self, stores: Stores) -> None:
         """A failed image keeps no result of an earlier run. A removed one's is moved aside, not lost."""
-        out, origin = self.config.out, str(self.config.images)
-        methods = {recipe.method.name for recipe in self.recipes}
-        units = {unit_of(entry.stem) for entry in self.entries} | ({POOL} if self.config.pool else set())
+        out, methods = self.config.out, {recipe.method.name for recipe in self.recipes}
+        images = {unit_of(entry.stem): str(entry.image) for entry in self.entries}
         current = {
             (job.method, job.unit) for job in self.jobs if job.rule == "export" and job.output in stores
         }
@@ -74,9 +74,9 @@ class Conclusion:
             if method not in methods or (method, unit) in current:
                 continue
             ledger = Ledger(out, owner)
-            if unit in units:
-                ledger.withdraw(keep=unit == POOL)
-            elif ledger.origin == origin:
+            if unit in images or (unit == POOL and self.config.pool):
+                ledger.withdraw(keep=unit == POOL or ledger.origin != images[unit])
+            elif ledger.origin and not Path(ledger.origin).exists():
                 ledger.withdraw(keep=True)
                 prune(out, method, {unit}, keep=())
 

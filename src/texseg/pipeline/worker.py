@@ -15,7 +15,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from texseg.errors import InputError, describe_os_error
+from texseg.errors import InputError, describe
 from texseg.io.atomic import remove
 from texseg.io.stores import DamagedStoreError, new_store
 from texseg.parallel import serial_libraries, use_threads
@@ -43,7 +43,7 @@ def _answer(job: Job, out: Path) -> dict[str, Any]:
     except MemoryError:
         return {"error": "It ran out of memory. Use fewer --cores, or lower `memory`.", "passing": True}
     except OSError as error:
-        return {"error": describe_os_error(error), "passing": True}
+        return {"error": describe(error), "passing": True}
     except Exception as error:
         message = (
             f"texseg failed in {job.rule} ({type(error).__name__}: {error}). Please report {out / job.log}."

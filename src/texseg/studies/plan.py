@@ -140,7 +140,7 @@ def plan_study(config: RunConfig, survey: Survey) -> Plan:
     failures: list[Failure] = []
     for name in study.methods:
         recipe = next(own for own in recipes.values() if own.method.name == name)
-        planner = MethodPlanner(recipe, survey, str(config.images))
+        planner = MethodPlanner(recipe, survey)
         for entry in entries:
             try:
                 _add_jobs(planner, entry, config, request)

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-from label_files import Blank, marked, marks_of, save
+from label_files import Blank, marked, marks_from_array, marks_of, save
 
 from texseg import InputError
-from texseg.io.labels import marks_from_array
 
 EXPECTED = {(3, 5): "1", (50, 20): "2"}
 UTM = {"transform": (10, 0, 500_000, 0, -10, 4_000_000), "crs": "EPSG:32631"}

@@ -1,11 +1,10 @@
 import cv2
 import numpy as np
 import pytest
-from label_files import Blank, block, marked, marks_of
+from label_files import Blank, block, marked, marks_from_array, marks_of
 from PIL import Image
 
 from texseg import InputError
-from texseg.io.labels import marks_from_array
 from texseg.io.labels.placing import MAX_MARKS
 
 IDS = np.zeros((40, 60), np.uint8)

@@ -75,7 +75,8 @@ def read_marks(path: Path, raster: Raster, table: ClassTable) -> Marks:
     return open_labels(path).marks(raster, table)
 
 
-def _labels_from_array(labels: Any, shape: tuple[int, int]) -> Labels:
+def labels_from_array(labels: Any, shape: tuple[int, int]) -> Labels:
+    """From a label image, rows of x, y, label, or rows of x1, y1, x2, y2, link."""
     name = "The labels"
     if hasattr(labels, "to_csv"):  # a data frame, whose columns have names
         return _from_table(label_table(labels.to_csv(index=False), name))
@@ -94,13 +95,3 @@ def _labels_from_array(labels: Any, shape: tuple[int, int]) -> Labels:
         )
     header = ["x", "y", "label"] if array.shape[1] == 3 else ["x1", "y1", "x2", "y2", "link"]
     return _from_table(Table(name, header, 0, ",", table_text(None, array.astype(str).tolist())))
-
-
-def marks_from_array(labels: Any, raster: Raster) -> Marks:
-    """Marks from a label image, rows of x, y, label, or rows of x1, y1, x2, y2, link.
-
-    Class names get ids from 1 in sorted order.
-    """
-    found, table = _labels_from_array(labels, raster.info.shape), ClassTable()
-    table.add(found.keys)
-    return found.marks(raster, table)

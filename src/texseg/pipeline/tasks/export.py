@@ -10,7 +10,9 @@ from texseg.algorithms.overlay import display, overlay
 from texseg.algorithms.suggestions import next_clicks
 from texseg.engine.calibration import Calibration
 from texseg.engine.resampling import nearest, reduced_shape, resample, resample_marks
+from texseg.errors import InputError
 from texseg.io import writers
+from texseg.io.atomic import remove
 from texseg.io.stores import StoreWriter
 from texseg.outcomes import Outcome
 from texseg.palette import colour_of
@@ -73,6 +75,15 @@ def _outcome(job: Job, result: Result, scan: _Scan, ids: list[int]) -> Outcome:
     return outcome
 
 
+def _check_inputs(job: Job, out: Path) -> None:
+    try:
+        check_files(job.arguments["files"])
+    except InputError:
+        for path, _ in job.arguments.get("tiles", ()):  # any of them may hold the changed pixels
+            remove(out / path)
+        raise
+
+
 def run(job: Job, out: Path, store: StoreWriter) -> None:
     result = open_result(job, out)
     info, planes, writing = result.example.raster.info, result.planes, result.recipe.writing
@@ -84,7 +95,7 @@ def run(job: Job, out: Path, store: StoreWriter) -> None:
     outcome = _outcome(job, result, scan, ids)
     pictures = {"overlays": _overlay(result, scan.reduced["labels"], colours), **result.pictures}
 
-    with Ledger(out, f"{job.method}.{job.unit}").publishing(job.arguments["origin"]) as files:
+    with Ledger(out, f"{job.method}.{job.unit}").publishing(job.arguments["files"]["image"][0]) as files:
 
         def path(kind: str) -> Path:
             outcome.files[kind] = f"{job.method}/{kind}/{job.image}{writers.suffix_for(kind, info)}"
@@ -105,5 +116,5 @@ def run(job: Job, out: Path, store: StoreWriter) -> None:
             if kind != "labels":
                 writers.write_picture(store.folder / f"{kind}.jpg", picture, THUMBNAIL_SIDE)
                 outcome.thumbnails[kind] = f"{job.output}/{kind}.jpg"
-        check_files(job.arguments["files"])
+        _check_inputs(job, out)
     store.attributes |= {"outcome": asdict(outcome), "published": files.stamps()}

@@ -8,7 +8,7 @@ from texseg.engine.predictor import Predictor
 from texseg.io.stores import StoreWriter
 from texseg.model_store import SavedModel
 from texseg.pipeline.jobs import Job
-from texseg.pipeline.sources import open_marks, open_raster
+from texseg.pipeline.sources import check_unchanged, open_marks, open_raster
 from texseg.pipeline.tasks.recent import recent
 from texseg.pipeline.tasks.teach import check_files
 from texseg.scene import Window
@@ -33,6 +33,9 @@ def open_prediction(method: str, arguments: dict[str, Any], out: Path) -> tuple[
 def run(job: Job, out: Path, store: StoreWriter) -> None:
     predictor, example = open_prediction(job.method, job.arguments, out)
     maps = predictor.apply(example.raster, Window(*job.arguments["window"]), example.marks)
-    check_files(job.arguments["files"])
+    check_unchanged(job.arguments["saved"])
+    # A folder of chunks takes too long to look through after every tile, so `export` does it for all.
+    if not Path(job.arguments["files"]["image"][0]).is_dir():
+        check_files(job.arguments["files"])
     store.attributes["unfamiliar"] = maps.pop("unfamiliar").tolist()
     store.add("maps", maps, DIMS)

@@ -1,6 +1,6 @@
 """An image's result, whether one store holds it or its tiles do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from texseg.settings import Recipe
 class Mosaic:
     """One variable of many tiles' stores, as a `Plane`."""
 
-    tiles: Sequence[tuple[Store, Window]]
+    tiles: Mapping[tuple[int, int], tuple[Store, Window]]  # by their top left corners
     name: str
     shape: tuple[int, ...]
     dtype: np.dtype
@@ -31,10 +31,12 @@ class Mosaic:
     def __getitem__(self, key: Any, /) -> np.ndarray:
         window = window_of(self, key)
         values = np.empty((*self.shape[:-2], *window.shape), self.dtype)
-        for store, tile in self.tiles:
-            if min((shared := tile.clip(window)).shape) > 0:
-                part = store.array(self.name, (..., *shared.relative_to(tile).slices))
-                values[..., *shared.relative_to(window).slices] = part
+        side = max(self.tiles[0, 0][1].shape)
+        for top, left, _, _ in window.grow(0, side).tiles(side):
+            store, tile = self.tiles[top, left]
+            shared = tile.clip(window)
+            part = store.array(self.name, (..., *shared.relative_to(tile).slices))
+            values[..., *shared.relative_to(window).slices] = part
         return values
 
 
@@ -59,7 +61,7 @@ def open_result(job: Job, out: Path) -> Result:
             course.recipe, course.examples[0], course.class_ids, course.outputs(), pictures, selection
         )
     predictor, example = open_prediction(job.method, job.arguments, out)
-    tiles = [(Store(out / path), Window(*window)) for path, window in job.arguments["tiles"]]
+    tiles = {(own[0], own[1]): (Store(out / path), Window(*own)) for path, own in job.arguments["tiles"]}
     shape, class_ids = example.raster.info.shape, predictor.class_ids
     planes: dict[str, Plane] = {
         "labels": Mosaic(tiles, "labels", shape, np.dtype(np.uint16)),
@@ -68,5 +70,5 @@ def open_result(job: Job, out: Path) -> Result:
     }
     if len(tiles) == 1:
         planes = {name: plane[..., :, :] for name, plane in planes.items()}
-    unfamiliar = is_unfamiliar([store.attributes["unfamiliar"] for store, _ in tiles])
+    unfamiliar = is_unfamiliar([store.attributes["unfamiliar"] for store, _ in tiles.values()])
     return Result(predictor.recipe, example, class_ids, planes, {}, predictor.state["select"], unfamiliar)
