@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from scripts.fit_hierarchy.contours import fit_contours
-from scripts.fit_hierarchy.drawings import strip
 from scripts.fit_hierarchy.examples import Example, drawings, mosaics, photographs
 from scripts.fit_hierarchy.merging import fit_merging, puzzle
 from texseg.algorithms import agglomeration, contour_network
@@ -34,7 +33,7 @@ def merging_examples(data: Path) -> Iterator[Example]:
     for source in ("bsds", "rwtd", *SCIENTIFIC):
         yield from photographs(data, source, 3)
     yield from photographs(data, "bsds", 4)
-    yield from mosaics(data, 120, 1) + drawings(120, 1) + drawings(40, 2, strip)
+    yield from mosaics(data, 120, 1) + drawings(120, 1)
 
 
 def main() -> None:
@@ -43,12 +42,12 @@ def main() -> None:
     parser.add_argument("--merging-only", action="store_true", help="keep the present contour network")
     options = parser.parse_args()
     if not options.merging_only:
-        *_, weights = fit_contours(list(contour_examples(options.data)), CONTOUR_STEPS)
+        weights = fit_contours(list(contour_examples(options.data)), CONTOUR_STEPS)
         np.savez(Path(contour_network.__file__).with_suffix(".npz"), **weights)
     puzzles = [
         puzzle(example, contour_network.fitted_weights()) for example in merging_examples(options.data)
     ]
-    *_, weights = fit_merging(puzzles, MERGING_ROUNDS, MERGING_STEPS)
+    weights = fit_merging(puzzles, MERGING_ROUNDS, MERGING_STEPS)
     np.savez(Path(agglomeration.__file__).with_suffix(".npz"), **weights)
 
 

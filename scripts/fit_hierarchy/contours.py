@@ -1,7 +1,7 @@
 """Fit `texseg.algorithms.contour_network`, as its twin in PyTorch."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import cv2
@@ -125,8 +125,8 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     return matrix
 
 
-def fit_contours(examples: Sequence[Example], steps: int) -> Iterator[Arrays]:
-    """The weights so far, after every 200 steps."""
+def fit_contours(examples: Sequence[Example], steps: int) -> Arrays:
+    """Muon moves the kernels and Adam the rest, on a loss for the borders and one for the embedding."""
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     random = np.random.default_rng(0)
@@ -168,4 +168,4 @@ def fit_contours(examples: Sequence[Example], steps: int) -> Iterator[Arrays]:
                 f"step {step + 1}: losses {(recent / 200).round(4)}, {time.process_time():.0f} s", flush=True
             )
             recent[:] = 0
-            yield network.weights()
+    return network.weights()

@@ -64,14 +64,3 @@ def drawing(random: Generator) -> tuple[np.ndarray, np.ndarray]:
         cv2.resize(pixels, (side, side), interpolation=cv2.INTER_CUBIC),
         regions.repeat(zoom, axis=0).repeat(zoom, axis=1),
     )
-
-
-def strip(random: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A very long image and its regions: a few rows of several drawings, end to end."""
-    height, images, regions = int(np.exp(random.uniform(np.log(4), np.log(64)))), [], []
-    for index in range(random.integers(2, 8)):
-        image, own = drawing(random)
-        rows = random.integers(len(own) - height) + np.arange(height)
-        images.append(np.broadcast_to(np.atleast_3d(image[rows]), (height, len(own), 3)))
-        regions.append(own[rows] + 32 * index)
-    return np.hstack(images), np.hstack(regions)

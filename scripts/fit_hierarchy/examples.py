@@ -1,6 +1,5 @@
 """The training images: the training part of several sets, altered copies of them, mosaics and drawings."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -96,9 +95,7 @@ def mosaics(data: Path, count: int, seed: int) -> list[Example]:
     return [prepare("mosaic", image, regions[None]) for image, regions in made]
 
 
-def drawings(
-    count: int, seed: int, draw: Callable[..., tuple[np.ndarray, np.ndarray]] = drawing
-) -> list[Example]:
+def drawings(count: int, seed: int) -> list[Example]:
     random = np.random.default_rng(seed)
-    made = (draw(random) for _ in range(count))
+    made = (drawing(random) for _ in range(count))
     return [prepare("drawing", image, regions[None]) for image, regions in made]

@@ -1,6 +1,6 @@
 """Fit the network of `texseg.algorithms.agglomeration`, in rounds, on the merges that it considers itself."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ from scipy.special import entr
 from torch import nn
 
 from scripts.fit_hierarchy.examples import Example
-from texseg.algorithms.agglomeration import LAYERS, MOMENTS, agglomerate, count_cues
+from texseg.algorithms.agglomeration import LAYERS, agglomerate, count_cues
 from texseg.algorithms.contour_network import find_contours
 from texseg.algorithms.region_graph import Graph, superpixel_graph
 from texseg.scene import Arrays
@@ -19,15 +19,8 @@ HIDDEN = (96, 32)
 SAMPLES = 500  # of the merges that one image prices in one round
 MOST_PRICINGS = 60_000
 STAKE_POWER = 0.75  # a merge is sampled by this power of what it can change in the variation of information
-SOURCE_WEIGHTS = {
-    "bsds": 1.0,
-    "rwtd": 0.6,
-    "mosaic": 0.6,
-    "drawing": 0.15,
-    "alloy": 0.6,
-    "dubai": 0.6,
-    "glas": 0.6,
-}
+SOURCE_WEIGHTS = {"bsds": 1.0, "drawing": 0.2}  # on the samples of an image
+OTHER_WEIGHT = 0.6
 BATCH, RATE, DECAY = 512, 0.004, 0.1
 NOISE, CONTEXT_NOISE = 0.1, 0.7  # added to standardised cues, so that no image is known by heart
 
@@ -51,10 +44,11 @@ def puzzle(example: Example, contour_weights: Arrays) -> Puzzle:
 
 
 def _contour_alone(graph: Graph) -> Arrays:
-    """Weights that price a merge by the mean log-odds of the contour on its border."""
-    first = np.zeros((count_cues(graph) + 1, 1))
-    first[-1 - len(graph.context) - (graph.borders.shape[1] - MOMENTS) + 3], first[-1] = 1, 20
-    return dict(zip(LAYERS, (first, np.array([[1], [0]]), np.array([[1], [-20]])), strict=True))
+    """A network that says nothing, which leaves the contour on a border to price its merge."""
+    return {
+        name: np.zeros(size)
+        for name, size in zip(LAYERS, ((count_cues(graph) + 1, 1), (2, 1), (2, 1)), strict=True)
+    }
 
 
 def _lessons(puzzle: Puzzle, weights: Arrays, random: np.random.Generator) -> np.ndarray:
@@ -71,7 +65,12 @@ def _lessons(puzzle: Puzzle, weights: Arrays, random: np.random.Generator) -> np
     pairs = merges.priced[:, :2].astype(int)
     shares = overlaps[:, 0].sum(axis=1, dtype=float)[pairs]
     stakes = entr(shares).sum(axis=1) - entr(shares.sum(axis=1))
-    chances = SAMPLES * SOURCE_WEIGHTS[puzzle.source] * stakes**STAKE_POWER / (stakes**STAKE_POWER).sum()
+    chances = (
+        SAMPLES
+        * SOURCE_WEIGHTS.get(puzzle.source, OTHER_WEIGHT)
+        * stakes**STAKE_POWER
+        / (stakes**STAKE_POWER).sum()
+    )
     kept = random.random(len(chances)) < chances
     parts = overlaps[pairs[kept]].astype(float)
     unshared = (entr(parts).sum(axis=1) - entr(parts.sum(axis=1))).sum(axis=2).mean(axis=1)
@@ -108,11 +107,11 @@ def _train(lessons: np.ndarray, context: int, steps: int) -> Arrays:
     return dict(zip(LAYERS, fitted, strict=True))
 
 
-def fit_merging(puzzles: Sequence[Puzzle], rounds: int, steps: int) -> Iterator[Arrays]:
-    """The weights after each round. The merges of the contour alone teach the first round only."""
+def fit_merging(puzzles: Sequence[Puzzle], rounds: int, steps: int) -> Arrays:
+    """Each round learns from all earlier ones, but the merges of the contour alone teach only the first."""
     random, weights = np.random.default_rng(0), _contour_alone(puzzles[0].graph)
     lessons: list[np.ndarray] = []
     for done in range(rounds):
         lessons = (lessons if done > 1 else []) + [_lessons(each, weights, random) for each in puzzles]
         weights = _train(np.concatenate(lessons), len(puzzles[0].graph.context), steps)
-        yield weights
+    return weights

@@ -64,6 +64,9 @@ def test_the_first_merge_is_the_cheapest_by_a_plain_run_of_the_network(basins):
         odds = values @ weights[:-1] + weights[-1]
         values = np.maximum(odds, 0)
     shares = graph.outlines[merges.priced[:, 0].astype(int), 0] / VALID.size
-    costs = odds[:, 0] - agglomeration.SIZE_WEIGHT * np.log(1 + agglomeration.FULL_SHARE / shares)
+    borders = graph.borders[np.argsort(-graph.borders[:, 0], kind="stable")]
+    contour, share = borders[:, agglomeration.ODDS] / borders[:, 0], agglomeration.CONTOUR_SHARE
+    smallness = np.log(1 + agglomeration.FULL_SHARE / shares)
+    costs = (1 - share) * odds[:, 0] + share * contour - agglomeration.SIZE_WEIGHT * smallness
     assert merges.costs[0] == pytest.approx(costs.min(), abs=1e-3)
     assert merges.nodes[0].tolist() == merges.priced[costs.argmin(), :2].tolist()

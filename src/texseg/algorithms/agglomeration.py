@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from texseg.algorithms.region_graph import Graph
+from texseg.algorithms.region_graph import CONTOUR, MOMENTS, ODDS, Graph
 
-SIZE_WEIGHT = 0.3  # log-odds for each factor e by which a region is small, so that noisy ones merge first
+CONTOUR_SHARE = 0.4  # of the cost is the contour's own mean log-odds on the border, which steadies it
+SIZE_WEIGHT = 0.15  # log-odds for each factor e by which a region is small, so that noisy ones merge first
 FULL_SHARE = 0.02  # of the image, from which a region is no longer small
 STALE_GROWTH = 1.15  # a region that has grown by this factor has all its merges priced again
 OWN_CUES = 9  # of a region, besides the spread of each of its vectors
 SHAPE_CUES = 5  # of a border, besides the mean of each of its maps
-MOMENTS = 6  # the columns of `Graph.borders` before the maps
 LAYERS = ("first", "second", "last")  # each is (input + 1, output), and its last row is the bias
 
 
@@ -29,7 +29,7 @@ class Merges(NamedTuple):
     nodes: np.ndarray  # (merge, 2): the two that are merged
     links: np.ndarray  # (merge, 2): a superpixel of each; of those that touch, the pair that touches most
     costs: np.ndarray  # log-odds, never below that of an earlier merge inside either node
-    shares: np.ndarray  # (merge, 2): of the image's area
+    shares: np.ndarray  # of the image's area, that the smaller node covers
     priced: np.ndarray  # (merge considered, 2 + cue): two nodes and their cues, kept only for fitting
 
 
@@ -51,7 +51,7 @@ def agglomerate(graph: Graph, weights: Mapping[str, np.ndarray] | None = None, *
     merges = Merges(
         *np.zeros((2, count - 1, 2), np.int64),
         np.zeros(count - 1),
-        np.zeros((count - 1, 2)),
+        np.zeros(count - 1),
         np.zeros((record, 2 + count_cues(graph)), np.float32),
     )
     regions = _Regions(
@@ -63,20 +63,19 @@ def agglomerate(graph: Graph, weights: Mapping[str, np.ndarray] | None = None, *
         np.arange(count),
         np.full(count, -np.inf),
         np.zeros((count, 2)),
+        graph.outlines[:, 0].copy(),
+    )
+    borders = _Borders(
+        graph.pairs.copy(),
+        graph.borders.copy(),
+        np.arange(len(graph.pairs)),
+        np.zeros(len(graph.pairs)),
+        np.ones(len(graph.pairs), bool),
+        np.full((count, 2), -1),
     )
     layers = tuple(np.array((weights or fitted_weights())[name], np.float32, order="C") for name in LAYERS)
     scratch = np.zeros((len(layers) + 1, max(map(len, layers))), np.float32)
-    priced = _merge_all(
-        graph,
-        regions,
-        graph.pairs.copy(),
-        graph.borders.copy(),
-        layers,
-        scratch,
-        merges,
-        SIZE_WEIGHT,
-        FULL_SHARE,
-    )
+    priced = _merge_all(graph, regions, borders, layers, scratch, merges)
     return merges._replace(priced=merges.priced[:priced])
 
 
@@ -91,6 +90,18 @@ class _Regions(NamedTuple):
     nodes: np.ndarray
     heights: np.ndarray  # the cost of the dearest merge inside
     inner: np.ndarray  # the length and contour of the borders that were removed
+    priced_areas: np.ndarray  # when all its merges were last priced
+
+
+class _Borders(NamedTuple):
+    """One row a border of the graph."""
+
+    pairs: np.ndarray
+    sums: np.ndarray
+    open: np.ndarray  # begins with the borders that are left, in rising order
+    costs: np.ndarray
+    due: np.ndarray  # whether the cost must be found again
+    met: np.ndarray  # (region, 2): the last neighbour to be absorbed, and the border with what absorbed it
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -172,88 +183,96 @@ def _add_row(table: np.ndarray, target: int, source: int) -> None:
         table[target, column] += table[source, column]
 
 
+@njit(cache=True, nogil=True)
+def _sides(regions: _Regions, borders: _Borders, border: int) -> tuple[int, int]:
+    """The smaller and the larger region of a border."""
+    one, other = borders.pairs[border, 0], borders.pairs[border, 1]
+    return (other, one) if regions.outlines[one, 0] > regions.outlines[other, 0] else (one, other)
+
+
+@njit(cache=True, nogil=True)
+def _absorb(regions: _Regions, small: int, large: int, border: np.ndarray) -> None:
+    """Add one region's sums to the other's, and move their ``border`` from the outline to the inside."""
+    _add_row(regions.sums, large, small)
+    _add_row(regions.squares, large, small)
+    _add_row(regions.outlines, large, small)
+    _add_row(regions.inner, large, small)
+    for part, column in enumerate((0, CONTOUR)):
+        regions.outlines[large, 2 + part] -= 2 * border[column]
+        regions.inner[large, part] += border[column]
+
+
+@njit(cache=True, nogil=True)
+def _hand_over(borders: _Borders, left: int, small: int, large: int, stale: bool) -> int:
+    """Give the borders of ``small`` to ``large``, and return how many are still open.
+
+    Where two borders become one, the earlier stays. Changed borders fall due, and all if ``stale``.
+    """
+    pairs, kept = borders.pairs, 0
+    for place in range(left):
+        border = borders.open[place]
+        for side in range(2):
+            if pairs[border, side] == small:
+                pairs[border, side], borders.due[border] = large, True
+        if pairs[border, 0] == large or pairs[border, 1] == large:
+            other = pairs[border, 0] + pairs[border, 1] - large
+            if other == large:
+                continue
+            if borders.met[other, 0] == small:
+                twin = borders.met[other, 1]
+                _add_row(borders.sums, twin, border)
+                borders.due[twin] = True
+                continue
+            borders.met[other, 0], borders.met[other, 1] = small, border
+            borders.due[border] |= stale
+        borders.open[kept] = border
+        kept += 1
+    return kept
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
 def _merge_all(
     graph: Graph,
     regions: _Regions,
-    pairs: np.ndarray,
-    borders: np.ndarray,
+    borders: _Borders,
     layers: tuple[np.ndarray, ...],
     scratch: np.ndarray,
     merges: Merges,
-    SIZE_WEIGHT: float,
-    FULL_SHARE: float,
 ) -> int:
     """Fill ``merges``, and return the number of pricings recorded."""
-    count, areas, whole, recorded = len(regions.nodes), regions.outlines[:, 0], 0.0, 0
-    priced_area, border_to, met_in = np.zeros(count), np.zeros(count, np.int64), np.zeros(count, np.int64)
+    count, areas, left = len(regions.nodes), regions.outlines[:, 0], len(borders.open)
+    whole, recorded = 0.0, 0
     for region in range(count):
         whole += areas[region]
     for region in range(count):
         _describe(graph, regions, region, whole)
-        priced_area[region], met_in[region] = areas[region], -1
-    # The open borders are the first `left` of `places`. Where two become one, the earlier stays.
-    left, places = len(pairs), np.zeros(len(pairs), np.int64)
-    costs, due = np.zeros(left), np.zeros(left, np.int64)
-    for border in range(left):
-        places[border], due[border] = border, 1
     for merge in range(count - 1):
-        best = places[0]
-        for place in range(left):
-            border = places[place]
-            if due[border]:
-                small, large = pairs[border, 0], pairs[border, 1]
-                if areas[small] > areas[large]:
-                    small, large = large, small
-                _gather(graph, regions, small, large, borders[border], scratch[0])
-                smallness = np.log(1 + FULL_SHARE * whole / areas[small])
-                costs[border], due[border] = _log_odds(layers, scratch) - SIZE_WEIGHT * smallness, 0
+        best = borders.open[0]
+        for border in borders.open[:left]:
+            if borders.due[border]:
+                (small, large), sums = _sides(regions, borders, border), borders.sums[border]
+                _gather(graph, regions, small, large, sums, scratch[0])
+                odds = (1 - CONTOUR_SHARE) * _log_odds(layers, scratch) + CONTOUR_SHARE * sums[ODDS] / sums[0]
+                borders.costs[border] = odds - SIZE_WEIGHT * np.log(1 + FULL_SHARE * whole / areas[small])
+                borders.due[border] = False
                 if recorded < len(merges.priced):
                     row = merges.priced[recorded]
                     row[0], row[1] = regions.nodes[small], regions.nodes[large]
                     for cue in range(2, len(row)):
                         row[cue] = scratch[0, cue - 2]
                     recorded += 1
-            if costs[border] < costs[best]:
+            if borders.costs[border] < borders.costs[best]:
                 best = border
-        small, large = pairs[best, 0], pairs[best, 1]
-        if areas[small] > areas[large]:
-            small, large = large, small
-        height = max(costs[best], max(regions.heights[small], regions.heights[large]))
-        merges.costs[merge], regions.heights[large] = height, height
+        small, large = _sides(regions, borders, best)
+        merges.costs[merge] = max(borders.costs[best], max(regions.heights[small], regions.heights[large]))
         merges.nodes[merge, 0], merges.nodes[merge, 1] = regions.nodes[small], regions.nodes[large]
         merges.links[merge, 0], merges.links[merge, 1] = graph.pairs[best, 0], graph.pairs[best, 1]
-        merges.shares[merge, 0], merges.shares[merge, 1] = areas[small] / whole, areas[large] / whole
-        regions.nodes[large] = count + merge
-        _add_row(regions.sums, large, small)
-        _add_row(regions.squares, large, small)
-        _add_row(regions.outlines, large, small)
-        _add_row(regions.inner, large, small)
-        for part in range(2):
-            regions.outlines[large, 2 + part] -= 2 * borders[best, part * MOMENTS]
-            regions.inner[large, part] += borders[best, part * MOMENTS]
+        merges.shares[merge] = areas[small] / whole
+        regions.nodes[large], regions.heights[large] = count + merge, merges.costs[merge]
+        _absorb(regions, small, large, borders.sums[best])
         _describe(graph, regions, large, whole)
-        stale = areas[large] > STALE_GROWTH * priced_area[large]
+        stale = areas[large] > STALE_GROWTH * regions.priced_areas[large]
         if stale:
-            priced_area[large] = areas[large]
-        kept = 0
-        for place in range(left):
-            border = places[place]
-            if border == best:
-                continue
-            for side in range(2):
-                if pairs[border, side] == small:
-                    pairs[border, side], due[border] = large, 1
-            if pairs[border, 0] == large or pairs[border, 1] == large:
-                other = pairs[border, 0] + pairs[border, 1] - large
-                if met_in[other] == merge:
-                    twin = border_to[other]
-                    _add_row(borders, twin, border)
-                    due[twin] = 1
-                    continue
-                border_to[other], met_in[other] = border, merge
-                due[border] |= stale
-            places[kept] = border
-            kept += 1
-        left = kept
+            regions.priced_areas[large] = areas[large]
+        left = _hand_over(borders, left, small, large, stale)
     return recorded

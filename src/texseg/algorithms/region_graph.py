@@ -24,6 +24,8 @@ SHADES = 16  # bins of lightness
 SLOPES = (0.8, 2, 4, 8, 16)  # edges of the bins of |dL/dx| and |dL/dy|
 BORDER_CUES = (0, 1, 2, 4, 5, 6, 7, 8)  # the texture cues that are averaged along borders
 CONTEXT_CUES = (1, 11, 12, 14)  # and those that are averaged over the image
+MOMENTS = 6  # the first columns of `Graph.borders`; the sums of maps follow
+CONTOUR, ODDS = 6, 9  # the columns of the contour as a probability, and as log-odds
 MASKED_WEIGHT = 0.01  # of a border under the mask, which only keeps the graph in one piece
 
 
@@ -123,7 +125,7 @@ def build_graph(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> Graph:
     sums, squares = map(list, zip(*vectors, strict=True))
     areas = histograms[0].sum(axis=1)
     frame = np.bincount(np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]]), minlength=len(areas))
-    around = [np.bincount(pairs.ravel(), borders[:, column].repeat(2), len(areas)) for column in (0, 6)]
+    around = [np.bincount(pairs.ravel(), borders[:, column].repeat(2), len(areas)) for column in (0, CONTOUR)]
     cues = maps["cues"][..., CONTEXT_CUES][valid_cells(valid, STRIDE)]
     context = [*cues.mean(axis=0), sums[2].sum() / areas.sum(), np.log(0.01 + squares[1].sum() / areas.sum())]
     return Graph(

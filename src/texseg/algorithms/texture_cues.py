@@ -13,7 +13,8 @@ from texseg.parallel import thread_map
 from texseg.scene import Arrays
 
 AREAS = (256**2, 512**2)  # pixels: images are analysed at the nearest size in this range
-MOST_ENLARGEMENT = 4
+MOST_ENLARGEMENT = 4  # of the longer side; past it, every edge would be a blur
+LONGEST_ASPECT = 8  # a longer strip is widened, since a border of a few pixels cannot be judged
 PALETTE_SAMPLES = 3000
 SLOW_FEATURES = 12  # of each scale; one fewer than the textures that can be told apart at once
 SLOWEST = 4  # of those, the ones that are also compared by themselves
@@ -23,9 +24,9 @@ FAMILIES = ("mean", "colour", "contrast", "gabor", "pattern")
 
 def working_size(shape: tuple[int, ...]) -> tuple[int, int]:
     """The height and width at which an image of ``shape`` is analysed."""
-    area = shape[0] * shape[1]
-    factor = min((np.clip(area, *AREAS) / area) ** 0.5, MOST_ENLARGEMENT)
-    return max(1, round(shape[0] * factor)), max(1, round(shape[1] * factor))
+    aspect = min(max(shape[:2]) / min(shape[:2]), LONGEST_ASPECT)
+    long = min((np.clip(shape[0] * shape[1], *AREAS) * aspect) ** 0.5, MOST_ENLARGEMENT * max(shape[:2]))
+    return (round(long), round(long / aspect)) if shape[0] > shape[1] else (round(long / aspect), round(long))
 
 
 def resized(plane: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -15,7 +15,11 @@ class Cut(Settings):
         description="Keep the borders stronger than this in the soft boundary map. Lower gives more regions.",
     )
     regions: int | None = Field(
-        None, ge=1, le=65535, description="Cut into this many regions, whatever `level` says."
+        None,
+        ge=1,
+        le=65535,
+        description="Cut into this many regions, whatever `level` says. The most is the number of "
+        "superpixels, a few hundred.",
     )
 
 
@@ -34,7 +38,8 @@ METHOD = Method(
         Stage("cut", "texseg.stages.hierarchy.cut", Cut),
     ),
     takes_labels=False,
-    seconds_per_megapixel=2.5,
+    seconds_per_megapixel=2.0,
+    cached_bytes_per_pixel=25,
     longest_side=1024,
     pictures={"boundaries": "agglomerate"},
 )

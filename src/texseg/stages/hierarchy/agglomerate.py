@@ -17,7 +17,7 @@ def apply(view: View, state: State, settings: Settings) -> Arrays:
     maps = {**view.maps["describe"], **view.maps["contours"]}
     ids, graph = superpixel_graph(maps["valid"], maps)
     merges = agglomerate(graph)
-    order = by_importance(merges.costs, merges.shares[:, 0])
+    order = by_importance(merges.costs, merges.shares)
     links, levels = merges.links[order], (1 + np.tanh(merges.costs[order] / 2)) / 2
     ids = resize_superpixels(ids, maps["odds"], view.shape)
     boundaries = soft_boundaries(ids, links, np.rint(255 * levels).astype(np.uint8))
