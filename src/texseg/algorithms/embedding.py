@@ -1,12 +1,14 @@
 """The coordinates in which cells are compared: slow mixtures of texture features, pooled, and the details."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from texseg.algorithms import details, texture_bank
 from texseg.algorithms.edge_pooling import pool_within_edges, typical_step
-from texseg.algorithms.grids import blur, enlarge, sample_at
+from texseg.algorithms.grids import blur, enlarge, pool, sample_at
+from texseg.algorithms.kmeans import assign_kmeans, fit_kmeans
 from texseg.algorithms.slow_features import fit_slow_features
 from texseg.parallel import thread_map
 from texseg.scene import Arrays
@@ -14,6 +16,9 @@ from texseg.scene import Arrays
 SPARE_MIXTURES = 6  # beyond one a class
 EDGE_SIGMA, WIDE_SIGMA = 8.0, 2.4  # cells of the texture features: pooling within edges, and across them
 DRIFT_WEIGHT = 3.0  # of the differences between images, against those between neighbouring cells
+SAMPLES = 2000  # cells that anything is fitted to
+WORDS = 32  # typical combinations of the details, such as a nucleus or a lumen
+WORD_SIGMA = 2.7  # cells of the details, over which words are counted
 KINDS = {"oriented": lambda features: features, "isotropic": texture_bank.without_direction}
 
 
@@ -35,22 +40,36 @@ def fit_embedding(
         if len(alike) > 1:
             between = np.cov([maps[index][valid[index]].mean(axis=0) for index in alike], rowvar=False)
             drift = DRIFT_WEIGHT * (between + np.diag(between.diagonal()))
-        projection = fit_slow_features(maps, valid, classes + SPARE_MIXTURES, drift=drift)[1]
+        projection = fit_slow_features(maps, valid, classes + SPARE_MIXTURES, most=SAMPLES, drift=drift)[1]
         step = typical_step([_mixtures(own, projection) for own in maps], valid)
         return {kind: projection, f"{kind}_step": np.array(step)}
 
     return {name: array for part in thread_map(fit_kind, KINDS) for name, array in part.items()}
 
 
-def embed_texture(learned: Arrays, features: np.ndarray) -> np.ndarray:
-    """Coordinates (coordinate, cell_y, cell_x) on the grid of the texture ``features``."""
+def fit_words(fine: np.ndarray) -> Arrays:
+    """The typical combinations among some cells' details (detail, cell)."""
+    scale = 1 / (fine.std(axis=1) + np.float32(0.5))  # the floor is about a grey level
+    return {"word_scale": scale, "words": fit_kmeans(fine.T * scale, WORDS, iterations=6)}
+
+
+def _count_words(learned: Arrays, fine: np.ndarray) -> list[np.ndarray]:
+    codes = assign_kmeans((fine.reshape(len(fine), -1) * learned["word_scale"][:, None]).T, learned["words"])
+    present = np.eye(len(learned["words"]), dtype=np.float32).take(codes.reshape(fine.shape[1:]), axis=0)
+    shares = pool(present, WORD_SIGMA, texture_bank.STRIDE // details.STRIDE)
+    return list(np.sqrt(shares + np.float32(texture_bank.SHARE_FLOOR)).transpose(2, 0, 1))
+
+
+def embed_texture(learned: Arrays, features: np.ndarray, fine: np.ndarray) -> np.ndarray:
+    """Coordinates (coordinate, cell_y, cell_x) on the grid of the texture ``features``, from them and the details."""
 
     def embed_kind(kind: str) -> list[np.ndarray]:
         mixtures = _mixtures(KINDS[kind](features), learned[kind])
         within = pool_within_edges(mixtures, mixtures, float(learned[f"{kind}_step"]), EDGE_SIGMA)
         return [*within, *(blur(plane, WIDE_SIGMA) for plane in mixtures)]
 
-    return np.stack([plane for planes in thread_map(embed_kind, KINDS) for plane in planes])
+    jobs = [*(partial(embed_kind, kind) for kind in KINDS), partial(_count_words, learned, fine)]
+    return np.stack([plane for planes in thread_map(lambda job: job(), jobs) for plane in planes])
 
 
 def coordinates_at(texture: np.ndarray, fine: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
@@ -69,4 +88,6 @@ def coordinates(texture: np.ndarray, fine: np.ndarray) -> np.ndarray:
 def families(learned: Arrays, detail_names: Sequence[str]) -> np.ndarray:
     """The family of each of `coordinates`."""
     texture = [kind + pooling for kind in KINDS for pooling in ("", "-wide") for _ in learned[kind].T]
-    return np.array([*texture, *(name.split()[0] for name in detail_names)])
+    return np.array(
+        [*texture, *["words"] * len(learned["words"]), *(name.split()[0] for name in detail_names)]
+    )

@@ -1,4 +1,4 @@
-"""Three notions of similarity between cells, and the say that the clicks give each.
+"""Four notions of similarity between cells, and the say that the clicks give each.
 
 A cell is a point whose coordinates come in families. An expert is the kernel ``exp(-distance)``, where the
 distance weighs each family, scaled to unit variance, in the expert's own way.
@@ -7,6 +7,7 @@ distance weighs each family, scaled to unit variance, in the expert's own way.
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from texseg.algorithms.network import softmax
 from texseg.scene import Arrays
@@ -24,8 +25,12 @@ EXPERTS = {
         "grain": 0.057,
     },
     "local colour": {"flat": 0.28, "envelope": 0.232, "grain": 0.25, "tophat": 0.204, "relative": 0.136},
+    "mix of details": {"words": 0.25, "relative": 0.1, "tophat": 0.05},
 }
-PRIOR_LOGITS = (0.5, 0.55, -1.23)  # of each expert's share, before the clicks are seen
+PRIOR_LOGITS = (0.5, 0.55, -1.23, 0.0)  # of each expert's share, before the clicks are seen
+PORTABLE_LOGITS = (-1.0, 0.55, -1.23, -np.inf)  # for other images, where a texture may lie another way
+LEAST_SHARE = 0.03  # an expert with less is dropped, which saves its time
+SECOND_LOOK_SHARE, SECOND_LOOK_WEIGHT = 0.35, 0.25  # of the expert that `with_second_look` adds
 EVIDENCE = 12.4  # logits for a unit of alignment
 NEARNESS_LOGIT, NEARNESS_EVIDENCE = -1.94, 5.3  # the same for the share that depends on position
 NEARNESS_RANGE = 0.42  # of the image's side
@@ -80,11 +85,13 @@ def weigh_experts(
     With no image ``side``, position has no say."""
     kernels = np.array([similarity(points, points, metric) for metric in metrics])
     evidence = np.array([alignment(own, labels) for own in kernels])
-    shares = softmax(PRIOR_LOGITS + EVIDENCE * evidence)
+    shares = softmax((PRIOR_LOGITS if side else PORTABLE_LOGITS) + EVIDENCE * evidence)
+    shares[shares < LEAST_SHARE] = 0
+    shares /= shares.sum()
     decay = np.full(2, (NEARNESS_RANGE * (side or 1)) ** -2, np.float32)
     lead = alignment(similarity(places, places, decay), labels) - evidence.mean()
     nearness = 1 / (1 + np.exp(-NEARNESS_LOGIT - NEARNESS_EVIDENCE * lead)) if side else 0.0
-    order = np.argsort(-shares, kind="stable")
+    order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
     sums = np.cumsum(shares[order, None, None] * kernels[order], axis=0)
     return {
         "metrics": metrics,
@@ -98,13 +105,25 @@ def weigh_experts(
     }
 
 
+def with_second_look(mixture: Arrays, points: np.ndarray) -> Arrays:
+    """``mixture`` with one more expert, on further coordinates with the typical values (coordinate, cell)."""
+    weights = np.full(
+        (1, len(points)), SECOND_LOOK_WEIGHT**2 / (points.var(axis=1).sum() + SMALLEST_VARIANCE)
+    )
+    return mixture | {
+        "metrics": block_diag(mixture["metrics"], weights).astype(np.float32),
+        "shares": np.append((1 - SECOND_LOOK_SHARE) * mixture["shares"], SECOND_LOOK_SHARE),
+    }
+
+
 def kernel(
     mixture: Arrays, anchors: np.ndarray, anchor_places: np.ndarray, points: np.ndarray, places: np.ndarray
 ) -> np.ndarray:
     """The experts' weighted sum (anchor, point), lowered between distant places (axis, ...)."""
     total = np.zeros((anchors.shape[1], points.shape[1]), np.float32)
     for metric, share in zip(mixture["metrics"], mixture["shares"].tolist(), strict=True):
-        total += share * similarity(anchors, points, metric)
+        if share:
+            total += share * similarity(anchors, points, metric)
     if nearness := float(mixture["nearness"]):
         total *= 1 - nearness + nearness * similarity(anchor_places, places, mixture["decay"])
     return total

@@ -8,7 +8,7 @@ RIDGE = 0.1
 MOST_WEIGHT = 30  # marks a class; the pixels of a stroke are not independent witnesses
 # Fitted with the experts' weights: the logits are scores x SHARPNESS x (classes / 2)^0.17 x their own size.
 SHARPNESS, SHARPNESS_POWER = 20.5, 0.17
-PRIOR_POWER, PRIOR_ROUNDS, PRIOR_FLOOR = 0.56, 3, 4e-4
+PRIOR_POWER, PRIOR_ROUNDS, PRIOR_FLOOR = 0.64, 3, 4e-4
 
 
 def fit_ridge(to_marks: np.ndarray, between: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:

@@ -25,6 +25,7 @@ INSET_SHARE, MOST_INSET = 0.15, 3
 BLUR_SHARE, MOST_BLUR = 0.2, 6
 DOUBT_SIGMA = 2.0  # cells; uncalibrated scores are taken as certain but for a blur of their boundaries
 COARSE_SAY = 4.0
+PORTABLE_SAY = 2.5
 LEAST_SAY, MOST_SAY = 0.15, 0.7
 PROBABILITY_FLOOR = 0.02  # added before a logarithm, so that no cell is beyond persuasion
 MARK_COST = 400.0  # nats for denying a mark: more than its boundary costs, even in a block
@@ -85,7 +86,10 @@ def _training_set(
 
 
 def fit_refiner(
-    images: Sequence[np.ndarray], coarse: Sequence[np.ndarray], valid: Sequence[np.ndarray]
+    images: Sequence[np.ndarray],
+    coarse: Sequence[np.ndarray],
+    valid: Sequence[np.ndarray],
+    portable: bool = False,
 ) -> Arrays:
     """Learn from the planes (channel, y, x) of ``images``, their `cell_probabilities` and their valid cells."""
     classes = len(coarse[0])
@@ -99,6 +103,7 @@ def fit_refiner(
         "second_layer": second,
         "contrast": np.array(contrast),
         "thickness": np.array(thinnest),
+        "say": np.array(PORTABLE_SAY if portable else np.clip(COARSE_SAY / thinnest, LEAST_SAY, MOST_SAY)),
     }
 
 
@@ -108,10 +113,8 @@ def _costs(refiner: Arrays, patches: Patches, coarse: np.ndarray) -> np.ndarray:
         BLUR_SHARE * float(refiner["thickness"]), MOST_BLUR
     )  # near a boundary, the network knows better
 
-    say = min(max(COARSE_SAY / float(refiner["thickness"]), LEAST_SAY), MOST_SAY)
-
     def coarse_cost(label: int) -> None:
-        cost[label] = -say * np.log(blur(coarse[label], sigma) + floor)
+        cost[label] = -float(refiner["say"]) * np.log(blur(coarse[label], sigma) + floor)
 
     def network_cost(piece: tuple[int, int]) -> None:
         fine = network_probabilities(

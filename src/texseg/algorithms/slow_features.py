@@ -7,7 +7,7 @@ from scipy.linalg import eigh
 
 RIDGE = 0.4  # on the covariance between neighbours, in units of each feature's variance
 KEPT_PAIRS = 0.7  # the share that differs least; the rest probably straddle a boundary
-MOST_SAMPLES = 4096  # cells, and pairs of cells, that estimate a covariance
+MOST_SAMPLES = 4096  # cells, and pairs of cells, that by default estimate a covariance
 SMALLEST_SPREAD = 1e-3  # of a feature; one that varies less is rounding noise
 
 
@@ -31,6 +31,8 @@ def fit_slow_features(
     valid: Sequence[np.ndarray],
     count: int,
     gap: int = 2,
+    *,
+    most: int = MOST_SAMPLES,
     drift: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """``centre`` (feature) and ``projection`` (feature, count): ``(features - centre) @ projection``.
@@ -40,7 +42,7 @@ def fit_slow_features(
     is the covariance of further changes that say nothing of the class.
     """
     cells, steps = [], []
-    most = MOST_SAMPLES // len(maps) + 1
+    most = most // len(maps) + 1
     for features, usable in zip(maps, valid, strict=True):
         flat, index = features.reshape(-1, features.shape[2]), np.arange(usable.size).reshape(usable.shape)
         cells.append(flat[thin(index[usable], most)])

@@ -6,7 +6,7 @@ import numpy as np
 
 from texseg.algorithms.grids import blur, cell_means, enlarge, winners
 from texseg.algorithms.potts import NEIGHBOURS, potts_beliefs, squared_steps
-from texseg.algorithms.texture_bank import CHROMA_WEIGHT
+from texseg.algorithms.texture_bank import hue_weights
 from texseg.parallel import row_bands, thread_map
 
 BLOCK = 4  # cells along a side of the first model's blocks
@@ -33,9 +33,7 @@ def thickness(labels: Sequence[np.ndarray], valid: Sequence[np.ndarray], classes
 
 def colour_steps(planes: np.ndarray) -> np.ndarray:
     """`squared_steps` of Lab ``planes``, with hue counting more than lightness."""
-    return squared_steps(
-        planes * np.where(np.arange(len(planes)), CHROMA_WEIGHT, 1).astype(np.float32)[:, None, None]
-    )
+    return squared_steps(planes * hue_weights(len(planes))[:, None, None])
 
 
 def boundary_weights(planes: np.ndarray, contrast: float) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from texseg.algorithms.grids import blur, cell_means, filter_rows, pad_for_taps, pad_to, pool, tap_offsets
+from texseg.algorithms.kmeans import assign_kmeans, iterate_kmeans
 from texseg.parallel import thread_map
 
 CELL = 4  # pixels: responses are averaged over such cells, then pooled
@@ -61,42 +62,25 @@ def _energies(planes: list[np.ndarray]) -> np.ndarray:
     return np.log(_pooled(np.stack(planes, axis=-1)) + np.float32(ENERGY_FLOOR))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+def hue_weights(channels: int) -> np.ndarray:
+    """The factor on each channel of `to_lab` in a distance between colours."""
+    return np.where(np.arange(channels), CHROMA_WEIGHT, 1).astype(np.float32)
+
+
 def _nearest_colours(planes: np.ndarray, palette: np.ndarray) -> np.ndarray:
-    channels, height, width = planes.shape
-    codes = np.empty((height, width), np.uint8)
-    distance, least = np.empty(width, np.float32), np.empty(width, np.float32)
-    best = np.empty(width, np.int32)
-    for y in range(height):
-        for x in range(width):
-            least[x], best[x] = 1e30, 0
-        for colour in range(len(palette)):
-            for x in range(width):
-                distance[x] = 0
-            for channel in range(channels):
-                row, centre = planes[channel, y], palette[colour, channel]
-                weight = np.float32(CHROMA_WEIGHT**2 if channel else 1)
-                for x in range(width):
-                    distance[x] += weight * (row[x] - centre) * (row[x] - centre)
-            for x in range(width):
-                best[x] = np.int32(colour) if distance[x] < least[x] else best[x]
-                least[x] = min(least[x], distance[x])
-        for x in range(width):
-            codes[y, x] = best[x]
-    return codes
+    weights = hue_weights(len(planes))
+    codes = assign_kmeans((planes.reshape(len(planes), -1) * weights[:, None]).T, palette * weights)
+    return codes.astype(np.uint8).reshape(planes.shape[1:])
 
 
 def fit_palette(colours: np.ndarray) -> np.ndarray:
     """Typical colours (colour, channel) of a few thousand ``colours`` (pixel, channel) from `to_lab`."""
-    count = 10 if colours.shape[1] == 1 else 32
-    ordered = colours[np.argsort(colours[:, 0], kind="stable")]
-    palette = ordered[((np.arange(count) + 0.5) / count * len(ordered)).astype(int)].copy()
-    planes = np.ascontiguousarray(colours.T[:, None])
-    for _ in range(10):
-        members = (_nearest_colours(planes, palette) == np.arange(count)[:, None]).astype(np.float32)
-        sizes = members.sum(axis=1, keepdims=True)
-        palette = np.where(sizes > 0, members @ colours / np.maximum(sizes, 1), palette)
-    return palette
+    weights, count = hue_weights(colours.shape[1]), 10 if colours.shape[1] == 1 else 32
+    ordered = colours[np.argsort(colours[:, 0], kind="stable")] * weights
+    return (
+        iterate_kmeans(ordered, ordered[((np.arange(count) + 0.5) / count * len(ordered)).astype(int)], 10)
+        / weights
+    )
 
 
 def gabor_magnitudes(lightness: np.ndarray, wavelength: float) -> list[np.ndarray]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from texseg.algorithms.details import STRIDE
+from texseg.algorithms.discriminant import discriminant_maps
 from texseg.algorithms.embedding import coordinates
 from texseg.algorithms.experts import kernel
 from texseg.algorithms.islands import doubt_islands
@@ -17,8 +18,10 @@ PIECE = 2048  # cells whose kernel stays in the cache
 
 def apply(view: View, state: State, settings: Settings) -> Arrays:
     """``reduction`` and ``levelled`` tell ``refine`` how to see the pixels, and that the scores are logits."""
-    mixture, model, reduction = state["select"], state["cluster"], state["features"]["reduction"]
-    planes = coordinates(view.maps["select"]["texture"], view.maps["features"]["details"])
+    model, reduction, maps = state["cluster"], state["features"]["reduction"], view.maps["features"]
+    planes = coordinates(view.maps["select"]["texture"], maps["details"])
+    if "discriminant" in model:
+        planes = np.concatenate([planes, discriminant_maps(model["discriminant"], maps["features"], planes)])
     points, stride = planes.reshape(len(planes), -1), STRIDE * int(reduction)
     corner = np.array(view.window[:2])[:, None] + (stride - 1) / 2
     places = (stride * np.indices(planes.shape[1:]).reshape(2, -1) + corner).astype(np.float32)
@@ -26,7 +29,7 @@ def apply(view: View, state: State, settings: Settings) -> Arrays:
     def logits(piece: tuple[int, int]) -> np.ndarray:
         own = slice(*piece)
         return model["weights"] @ kernel(
-            mixture, model["anchors"], model["places"], points[:, own], places[:, own]
+            model, model["anchors"], model["places"], points[:, own], places[:, own]
         )
 
     scores = (

@@ -47,7 +47,7 @@ def fit(lesson: Lesson, state: State, settings: Refining) -> Arrays:
     reduction = _reduction(lesson.views[0])
     planes, coarse, _ = zip(*map(_prepare, lesson.views), strict=True)
     valid = [valid_cells(view.valid, 2 * reduction) for view in lesson.views]
-    return refinement.fit_refiner(planes, coarse, valid) | {"reduction": np.array(reduction)}
+    return refinement.fit_refiner(planes, coarse, valid, lesson.portable) | {"reduction": np.array(reduction)}
 
 
 def apply(view: View, state: State, settings: Refining) -> Arrays:

@@ -35,7 +35,7 @@ def _some_of_each_class(rows: np.ndarray, classes: int, most: int) -> np.ndarray
 
 
 def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
-    """``y`` and ``x`` count from the corner of the ``view``. ``label`` is 0 for an unmarked pixel."""
+    """Sorted by ``view``, from whose corner ``y`` and ``x`` count. ``label`` is 0 for an unmarked pixel."""
     stride, classes = STRIDE * int(state["features"]["reduction"]), lesson.n_classes
     marked, unmarked = [], []
     for index, view in enumerate(lesson.views):
@@ -45,6 +45,7 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
         unmarked.append(np.stack([np.full(len(y), index), y, x, np.zeros_like(y)], axis=1))
     rows = np.concatenate(marked)
     rows = np.concatenate([rows[_some_of_each_class(rows, classes, MOST_MARKS // classes)], *unmarked])
+    rows = rows[np.argsort(rows[:, 0], kind="stable")]
     anchor = np.zeros(len(rows), np.uint8)
     anchor[_some_of_each_class(rows, classes, max(FEWEST_ANCHORS, MOST_ANCHORS // classes))] = 1
     return dict(zip(DIMS, (*rows.T.astype(np.int32), anchor), strict=True))

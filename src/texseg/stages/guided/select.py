@@ -1,11 +1,11 @@
 """The mixtures of features that stay the same within regions, and each expert's share by the constraints."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from texseg.algorithms import embedding, experts
-from texseg.algorithms.grids import valid_cells
+from texseg.algorithms import details, embedding, experts
+from texseg.algorithms.grids import sample_at, valid_cells
 from texseg.algorithms.texture_bank import STRIDE
 from texseg.declaration import Settings
 from texseg.scene import Arrays, Lesson, Reach, State, View
@@ -13,6 +13,8 @@ from texseg.scene import Arrays, Lesson, Reach, State, View
 DIMS = {
     "oriented": ("feature", "oriented_mixture"),
     "isotropic": ("isotropic_feature", "isotropic_mixture"),
+    "word_scale": ("detail",),
+    "words": ("word", "detail"),
     "metrics": ("expert", "coordinate"),
     "shares": ("expert",),
     "decay": ("axis",),
@@ -24,16 +26,22 @@ DIMS = {
 MARGIN = 48  # working pixels; past it, pooling within edges has next to no weight
 
 
+def by_view(state: State, read: Callable[[int, np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+    """The sample's values (..., sample), where ``read(view, y, x)`` gives those at a view's working pixels."""
+    sample, reduction = state["sample"], int(state["features"]["reduction"])
+    y, x = ((sample[axis] + 0.5) / reduction - 0.5 for axis in "yx")
+    parts = [
+        read(view, y[sample["view"] == view], x[sample["view"] == view]) for view in np.unique(sample["view"])
+    ]
+    return np.concatenate(parts, axis=-1)
+
+
 def sampled(lesson: Lesson, state: State, textures: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The coordinates (coordinate, sample) of the sample, and its places (axis, sample) in the image."""
-    sample, reduction = state["sample"], int(state["features"]["reduction"])
-    places, parts = np.stack([sample["y"], sample["x"]]).astype(np.float32), []
-    for index, (view, texture) in enumerate(zip(lesson.views, textures, strict=True)):
-        own = sample["view"] == index
-        y, x = (places[:, own] + 0.5) / reduction - 0.5
-        parts.append(embedding.coordinates_at(texture, view.maps["features"]["details"], y, x))
-        places[:, own] += np.array(view.window[:2])[:, None]
-    return np.concatenate(parts, axis=1)[:, np.argsort(sample["view"], kind="stable").argsort()], places
+    sample, fine = state["sample"], [view.maps["features"]["details"] for view in lesson.views]
+    corners = np.array([view.window[:2] for view in lesson.views])[sample["view"]].T
+    points = by_view(state, lambda view, y, x: embedding.coordinates_at(textures[view], fine[view], y, x))
+    return points, np.add(corners, [sample["y"], sample["x"]]).astype(np.float32)
 
 
 def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
@@ -47,7 +55,13 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
     # Images are comparable as wholes if their structure is small, and they are not of one class each.
     alike = mixed if state["features"]["levelled"] else []
     learned = embedding.fit_embedding(features, valid, lesson.n_classes, alike)
-    points, places = sampled(lesson, state, [embedding.embed_texture(learned, own) for own in features])
+    fine = [view.maps["features"]["details"] for view in lesson.views]
+    typical = by_view(
+        state, lambda view, y, x: sample_at(fine[view].transpose(1, 2, 0), details.STRIDE, y, x).T
+    )
+    learned |= embedding.fit_words(typical[:, unmarked])
+    textures = [embedding.embed_texture(learned, *own) for own in zip(features, fine, strict=True)]
+    points, places = sampled(lesson, state, textures)
     families = embedding.families(learned, state["features"]["detail"].tolist())
     by_image = [points[:, unmarked & (sample["view"] == index)] for index in alike]
     metrics = experts.expert_metrics(families, points[:, unmarked], by_image)
@@ -59,7 +73,8 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
 
 
 def apply(view: View, state: State, settings: Settings) -> Arrays:
-    return {"texture": embedding.embed_texture(state["select"], view.maps["features"]["features"])}
+    maps = view.maps["features"]
+    return {"texture": embedding.embed_texture(state["select"], maps["features"], maps["details"])}
 
 
 def reach(state: State, settings: Settings) -> Reach:
