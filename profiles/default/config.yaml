@@ -3,7 +3,6 @@
 # Jobs only hand work to long-lived workers, so a thread is enough; a new Snakemake each costs over a second.
 force-use-threads: true
 scheduler: greedy
-max-jobs-per-timespan: 100000/1s
 keep-going: true
 
 # A store's path carries its key, and stores are renamed into place when whole. So Snakemake's own

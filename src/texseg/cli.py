@@ -1,5 +1,6 @@
 """The ``texseg`` command. Whatever is slow to import is imported by the command that needs it."""
 
+import gc
 import json
 import sys
 from collections.abc import Sequence
@@ -230,6 +231,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at Python's 700, a tenth of the import time goes to collections
     arguments = sys.argv[1:]
     own = arguments.index("--") if "--" in arguments else len(arguments)
     try:

@@ -80,9 +80,13 @@ def use_threads(count: int | None) -> Iterator[None]:
 @cache
 def _native_pools() -> Any:
     import cv2  # noqa: F401  Each of the two loads a BLAS of its own, which must be there to be found.
+    import numpy
     import scipy.linalg  # noqa: F401
     from threadpoolctl import ThreadpoolController
 
+    # Freeing one large, untouched block raises the size up to which glibc reuses memory rather than
+    # mapping it afresh (see mallopt(3)). That saves a tenth of a method's time in page faults.
+    numpy.empty(30 << 20, numpy.uint8)
     return ThreadpoolController()
 
 

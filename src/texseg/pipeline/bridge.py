@@ -113,6 +113,9 @@ class Bridge:
             return [f"{BATCHES}/{name}" for name in names_in(self.out / BATCHES) if name.endswith(".done")]
         remove(self.out / BATCHES)
         local = workflow.local_exec
+        if local and self.standalone:
+            # No flag turns the rate limit off. Its timers multiply with the jobs, and outlast the run.
+            workflow.scheduling_settings.max_jobs_per_timespan = None
         if local and workflow.use_threads and 0 < len(session.pending) <= MOST_SINGLE_JOBS:
             return [job.output for job in session.pending]
         if local:

@@ -92,12 +92,10 @@ def launch(session: Session, cores: int, profile: str, flags: Sequence[str]) -> 
 
 def _snakemake(arguments: list[str], out: Path) -> tuple[object, str]:
     """Its exit status and its log, which it also keeps in ``.snakemake/log``."""
-    gc.disable()  # a tenth of Snakemake's import time is spent looking for garbage that is not there
     from snakemake.cli import main
     from snakemake.workflow import Workflow
 
-    gc.freeze()
-    gc.enable()
+    gc.freeze()  # spares the exit from searching all that was imported for garbage
     # Snakemake copies the workflow's files into the user's cache folder unless it is told another.
     Workflow.source_cache_path = out / ".snakemake" / "source-cache"
     folder, log = Path.cwd(), io.StringIO()

@@ -10,7 +10,7 @@ from texseg.pipeline.session import Session
 
 POLL_SECONDS = 0.25
 POLL_SECONDS_PER_JOB = 2e-4  # more, which keeps the looking under a few percent of a core
-QUIET_POLLS = 8  # before a log gets its first line, so that short runs print none
+QUIET_POLLS = 12  # before a log gets its first line, so that short runs print none
 COMPILING = "Compiling kernels for this machine. This happens once, and takes under half a minute."
 
 Display = Callable[[int, int], None]

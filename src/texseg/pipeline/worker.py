@@ -3,6 +3,7 @@
 It outlives its jobs, so the science stack is imported once, and it starts while Snakemake does.
 """
 
+import gc
 import json
 import os
 import signal
@@ -55,6 +56,7 @@ def _answer(job: Job, out: Path) -> dict[str, Any]:
 def main() -> None:
     """The arguments are modules to import while waiting for the first job."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()  # until the imports are done, which make no garbage
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     requests: SimpleQueue[str] = SimpleQueue()
@@ -78,6 +80,8 @@ def main() -> None:
     for module in ("zarr", *sys.argv[1:]):
         import_module(module)
     registry.cpu_target.target_context.refresh()  # most of what loading the first kernel costs
+    gc.freeze()
+    gc.enable()
     while True:
         request = json.loads(requests.get())
         with use_threads(request["threads"]):
