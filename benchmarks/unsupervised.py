@@ -37,6 +37,7 @@ TEXTURE_COLUMNS = {"co": "CO %", "cs": "CS %", "pri": "PRI", "voi": "VoI"}
 
 
 def felzenszwalb(image: np.ndarray) -> np.ndarray:
+    """With the best PRI of six settings on Berkeley training images."""
     return segmentation.felzenszwalb(image, scale=300, sigma=0.8, min_size=image[..., 0].size // 100)
 
 

@@ -49,7 +49,8 @@ def agglomerate(graph: Graph, weights: Mapping[str, np.ndarray] | None = None, *
     count, longest_first = len(graph.sums), np.argsort(-graph.borders[:, 0], kind="stable")
     graph = graph._replace(pairs=graph.pairs[longest_first], borders=graph.borders[longest_first])
     merges = Merges(
-        *np.zeros((2, count - 1, 2), np.int64),
+        np.zeros((count - 1, 2), np.int64),
+        np.zeros((count - 1, 2), np.int64),
         np.zeros(count - 1),
         np.zeros(count - 1),
         np.zeros((record, 2 + count_cues(graph)), np.float32),

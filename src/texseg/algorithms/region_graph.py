@@ -70,10 +70,10 @@ def _map_sums(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> list[tuple[np
     """For each map, every superpixel's sum of its vectors and of their squared lengths."""
     lab, slow = maps["lab"], maps["slow"]
     members = _totals(ids.ravel(), valid.ravel().astype(np.float32), int(ids.max()) + 1)
-    y, x = np.indices(ids.shape, np.int32, sparse=True)
+    y, x = np.arange(ids.shape[0], dtype=np.int32)[:, None], np.arange(ids.shape[1], dtype=np.int32)
     cell = (y // STRIDE * slow.shape[1] + x // STRIDE).ravel()
     overlaps = members @ _totals(cell, np.ones(len(cell), np.float32), slow[..., 0].size).T
-    centres = np.dstack(np.indices(slow.shape[:2], np.float32)) * (STRIDE / valid.sum() ** 0.5)
+    centres = np.moveaxis(np.indices(slow.shape[:2], np.float32), 0, 2) * (STRIDE / valid.sum() ** 0.5)
     parts = np.split(slow, [SLOWEST, SLOW_FEATURES, SLOW_FEATURES + SLOWEST], axis=2)
 
     def sums(matrix: csc_array, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
