@@ -9,14 +9,14 @@ min_version("9.20")
 # A configuration file on the command line, or a parent workflow's, replaces this one.
 if workflow.modifier.is_main_snakefile() and not workflow.configfiles and Path("config.yaml").exists():
 
-    configfile: "config.yaml"
+    configfile: Path("config.yaml").absolute()
 
 
 texseg = Bridge(workflow, config)
 
 if texseg.standalone:
 
-    workdir: texseg.out
+    workdir: texseg.out  # which then holds Snakemake's own state too
 
 
 report: "workflow/report/workflow.rst"

@@ -30,8 +30,9 @@ def test_snakemake_the_command_and_the_library_agree_on_any_number_of_cores(tmp_
         np.testing.assert_array_equal(project.labels("a", name), expected)
 
     assert "Nothing to be done" in project.call([*BARE, "--cores", "all"]).stderr
-    project.call([*BARE, "--report", str(tmp_path / "snakemake.html")])
-    assert "areas.csv" in (tmp_path / "snakemake.html").read_text()
+    project.call([*BARE, "--report"])
+    assert "areas.csv" in (tmp_path / "report.html").read_text()
+    assert not (tmp_path / ".snakemake").exists()
 
 
 def test_bare_snakemake_reports_a_bad_image_and_finishes_the_others(project):

@@ -24,5 +24,9 @@ rule check:
         texseg.check()
 
 
+onsuccess:
+    texseg.summarise()
+
+
 onerror:
     texseg.conclude()

@@ -1,8 +1,9 @@
 """What the Snakefile calls: a session, seen as Snakemake's inputs, resources and actions."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -68,11 +69,27 @@ class Bridge:
             given = parse_config(config)
         self.config = given.absolute()
         self.out = self.config.out
-        # Alone, the workflow moves into the output folder. As a module it has to stay where it is.
-        self._prefix = "" if self.standalone else f"{given.out}/"
+        self._started_in = Path.cwd()
+        # The command line starts Snakemake in the output folder, whose name then cannot upset a wildcard.
+        inside = self._started_in == self.out.resolve()
+        self._prefix = "" if inside else f"{self.out if self.standalone else given.out}/"
+        if self.standalone and not inside:
+            self._move_log()
         self.tables: tuple[str, ...] = ("report.html", "areas.csv")  # which Snakemake knows as outputs
         if given.study:
             self.tables = (f"studies/{given.study.get('name')}.csv",)
+
+    def _move_log(self) -> None:
+        """Snakemake opens its log in the current folder before it reads the Snakefile."""
+        handlers = self._workflow.logger_manager.logfile_handlers
+        for handler, old in ((handler, Path(name)) for handler, name in list(handlers.items())):
+            if old.parent == self._started_in / ".snakemake" / "log":
+                new = self.out / old.relative_to(self._started_in)
+                with suppress(OSError):  # the output folder is on another disk, or other logs are here
+                    new.parent.mkdir(parents=True, exist_ok=True)
+                    handlers[handler] = str(old.rename(new))
+                    old.parent.rmdir()
+                    old.parent.parent.rmdir()
 
     def path(self, pattern: str) -> str:
         return self._prefix.replace("{", "{{").replace("}", "}}") + pattern
@@ -107,6 +124,7 @@ class Bridge:
     def _targets(self) -> list[str]:
         session, workflow = self._planned, self._workflow
         if not self._executing:  # a dry run, a graph or a report shows the stages
+            os.chdir(self._started_in)  # or Snakemake's report would be written over texseg's
             return list(session.jobs)
         if session.up_to_date:
             # The same inputs as last time, or a parent workflow would take the report to be outdated.
@@ -201,3 +219,7 @@ class Bridge:
 
         if not self._planned.workers.stopped and (lines := Session.failure_lines(self._planned.failures)):
             raise WorkflowError("\n".join(lines))
+
+    def summarise(self) -> None:
+        if self.out not in launched:  # the command line prints its own
+            print(*self._planned.plan.notes, *self._planned.plan.describe(self._planned.stores), sep="\n")
