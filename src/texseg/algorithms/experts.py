@@ -27,12 +27,13 @@ EXPERTS = {
     "local colour": {"flat": 0.28, "envelope": 0.232, "grain": 0.25, "tophat": 0.204, "relative": 0.136},
     "mix of details": {"words": 0.25, "relative": 0.1, "tophat": 0.05},
 }
-PRIOR_LOGITS = (0.5, 0.55, -1.23, 0.0)  # of each expert's share, before the clicks are seen
+PRIOR_LOGITS = (0.5, 0.55, -0.6, 0.0)  # of each expert's share, before the clicks are seen
 PORTABLE_LOGITS = (-1.0, 0.55, -1.23, -np.inf)  # for other images, where a texture may lie another way
 LEAST_SHARE = 0.03  # an expert with less is dropped, which saves its time
 SECOND_LOOK_SHARE, SECOND_LOOK_WEIGHT = 0.35, 0.25  # of the expert that `with_second_look` adds
 EVIDENCE = 12.4  # logits for a unit of alignment
-NEARNESS_LOGIT, NEARNESS_EVIDENCE = -1.94, 5.3  # the same for the share that depends on position
+NEARNESS_LOGIT, NEARNESS_EVIDENCE = -2.7, 4.5  # the same for the share that depends on position
+STROKE_LOGITS = (0, 0, 0.7, 0)  # more for each e-fold past five marks a class: strokes flatter wide pooling
 NEARNESS_RANGE = 0.42  # of the image's side
 DRIFT_PENALTY = 10
 SMALLEST_VARIANCE = 1e-3  # of a family; one that varies less is rounding noise
@@ -85,7 +86,9 @@ def weigh_experts(
     With no image ``side``, position has no say."""
     kernels = np.array([similarity(points, points, metric) for metric in metrics])
     evidence = np.array([alignment(own, labels) for own in kernels])
-    shares = softmax((PRIOR_LOGITS if side else PORTABLE_LOGITS) + EVIDENCE * evidence)
+    plenty = max(0, np.log(len(labels) / len(np.unique(labels)) / 5))
+    prior = PRIOR_LOGITS + plenty * np.array(STROKE_LOGITS) if side else PORTABLE_LOGITS
+    shares = softmax(prior + EVIDENCE * evidence)
     shares[shares < LEAST_SHARE] = 0
     shares /= shares.sum()
     decay = np.full(2, (NEARNESS_RANGE * (side or 1)) ** -2, np.float32)

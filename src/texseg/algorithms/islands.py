@@ -6,9 +6,9 @@ import numpy as np
 from texseg.algorithms.grids import winners
 
 PENALTY = 4.0  # logits; an island that truly looks like its class leads by more, and stays
-MOST_OF_IMAGE = 0.1  # in unmarked regions; with more, the classes come in many pieces
-MOST_OF_CLASS = 0.4
-MOST_SCATTER = 0.25  # the share of marks that lie outside their class's most marked region
+MOST_OF_IMAGE = 0.15  # in unmarked regions; with more, the classes come in many pieces
+MOST_OF_CLASS = 0.55
+MOST_SCATTER = 0.15  # the share of marks that lie outside their class's most marked region
 
 
 def doubt_islands(logits: np.ndarray, y: np.ndarray, x: np.ndarray, labels: np.ndarray) -> np.ndarray:

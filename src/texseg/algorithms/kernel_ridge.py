@@ -4,11 +4,11 @@ import numpy as np
 
 from texseg.algorithms.network import softmax
 
-RIDGE = 0.1
+RIDGE = 0.2
 MOST_WEIGHT = 30  # marks a class; the pixels of a stroke are not independent witnesses
 # Fitted with the experts' weights: the logits are scores x SHARPNESS x (classes / 2)^0.17 x their own size.
 SHARPNESS, SHARPNESS_POWER = 20.5, 0.17
-PRIOR_POWER, PRIOR_ROUNDS, PRIOR_FLOOR = 0.64, 3, 4e-4
+PRIOR_POWER, PRIOR_ROUNDS, PRIOR_FLOOR = 0.4, 3, 4e-4
 
 
 def fit_ridge(to_marks: np.ndarray, between: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
@@ -33,9 +33,8 @@ def calibrate(scores: np.ndarray) -> tuple[float, np.ndarray]:
     """
     classes = len(scores)
     gain = float(SHARPNESS * (classes / 2) ** SHARPNESS_POWER * np.sqrt(classes * np.square(scores).mean()))
+    power = PRIOR_POWER * min(classes - 1, 2)  # with two classes, the estimate more easily runs away
     offsets = np.zeros((classes, 1), np.float32)
     for _ in range(PRIOR_ROUNDS):
-        offsets = PRIOR_POWER * np.log(
-            softmax(gain * scores + offsets).mean(axis=1, keepdims=True) + PRIOR_FLOOR
-        )
+        offsets = power * np.log(softmax(gain * scores + offsets).mean(axis=1, keepdims=True) + PRIOR_FLOOR)
     return gain, offsets

@@ -21,12 +21,12 @@ TRAINING_CELLS = 12_000
 CANDIDATES = 30_000  # cells of an image that those are drawn from
 PIECE = 2048  # cells whose inputs stay in the cache
 STEPS = 300
-INSET_SHARE, MOST_INSET = 0.15, 3
-BLUR_SHARE, MOST_BLUR = 0.2, 6
+# In cells, as shares of the thinnest class's thickness, up to a limit:
+INSET_SHARE, MOST_INSET = 0.15, 3  # the network learns from this far inside the regions
+BLUR_SHARE, MOST_BLUR = 0.3, 7  # the coarse probabilities are blurred, as it knows the boundaries better
 DOUBT_SIGMA = 2.0  # cells; uncalibrated scores are taken as certain but for a blur of their boundaries
-COARSE_SAY = 4.0
-PORTABLE_SAY = 2.5
-LEAST_SAY, MOST_SAY = 0.15, 0.7
+COARSE_SAY, LEAST_SAY, MOST_SAY = 4.0, 0.15, 0.7  # against the network's 1: the first over the thickness
+PORTABLE_SAY = 2.5  # on other images, the network is the more easily misled
 PROBABILITY_FLOOR = 0.02  # added before a logarithm, so that no cell is beyond persuasion
 MARK_COST = 400.0  # nats for denying a mark: more than its boundary costs, even in a block
 OUTLINE_SIGMA = 0.5  # cells; rounds off the staircase of a boundary
@@ -109,9 +109,7 @@ def fit_refiner(
 
 def _costs(refiner: Arrays, patches: Patches, coarse: np.ndarray) -> np.ndarray:
     cost, floor = np.empty_like(coarse), np.float32(PROBABILITY_FLOOR)
-    sigma = min(
-        BLUR_SHARE * float(refiner["thickness"]), MOST_BLUR
-    )  # near a boundary, the network knows better
+    sigma = min(BLUR_SHARE * float(refiner["thickness"]), MOST_BLUR)
 
     def coarse_cost(label: int) -> None:
         cost[label] = -float(refiner["say"]) * np.log(blur(coarse[label], sigma) + floor)

@@ -12,10 +12,10 @@ from texseg.parallel import row_bands, thread_map
 BLOCK = 4  # cells along a side of the first model's blocks
 THICK = 20.0  # cells: the prices below hold for regions this thick
 THIN = 10.0  # cells: a class thinner than this would not survive in blocks
-BLOCK_PRICE, CELL_PRICE = 7.0, 4.5  # of a boundary one cell long, in nats
+BLOCK_PRICE, CELL_PRICE = 8.0, 5.0  # of a boundary one cell long, in nats
 EDGE_DISCOUNT = 0.95  # off that price, along the strongest edges
-BLOCK_SAY, BLOCK_FLOOR = 0.4, 0.005  # the first model's result costs the second -say x log(floor + nearness)
-NEAR = 0.1
+BLOCK_SAY, BLOCK_FLOOR = 0.3, 0.005  # the first model's result costs the second -say x log(floor + nearness)
+BLOCK_BLUR = 0.1  # of the thickness: how far the cells may stray from the blocks
 BAND, OVERLAP = 128, 8  # rows of cells that are solved on their own, and those seen beyond
 BLOCK_PASSES, CELL_PASSES = 4, 2
 
@@ -63,7 +63,7 @@ def smooth_regions(cost: np.ndarray, weights: np.ndarray, thickness: float, smoo
     if thickness > THIN:
         blocks = block_regions(cost, weights, price)
         for label, plane in enumerate(cost):
-            near = blur((blocks == label).astype(np.float32), NEAR * thickness / BLOCK)
+            near = blur((blocks == label).astype(np.float32), BLOCK_BLUR * thickness / BLOCK)
             plane -= BLOCK_SAY * np.log(enlarge(near, BLOCK, plane.shape) + np.float32(BLOCK_FLOOR))
         price = smoothing * CELL_PRICE
 
