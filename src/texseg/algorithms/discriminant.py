@@ -1,6 +1,6 @@
 """A second look: the linear mixtures of all features that best reproduce a first segmentation.
 
-A few marks cannot say which of hundreds of features matter, but the thousands of cells that they classify can.
+A few marks cannot say which of hundreds of features matter, but the many cells that they classify can.
 """
 
 import numpy as np

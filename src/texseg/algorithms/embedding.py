@@ -61,7 +61,7 @@ def _count_words(learned: Arrays, fine: np.ndarray) -> list[np.ndarray]:
 
 
 def embed_texture(learned: Arrays, features: np.ndarray, fine: np.ndarray) -> np.ndarray:
-    """Coordinates (coordinate, cell_y, cell_x) on the grid of the texture ``features``, from them and the details."""
+    """Coordinates (coordinate, y, x) on the grid of the texture ``features``, from them and the details."""
 
     def embed_kind(kind: str) -> list[np.ndarray]:
         mixtures = _mixtures(KINDS[kind](features), learned[kind])

@@ -27,15 +27,17 @@ EXPERTS = {
     "local colour": {"flat": 0.28, "envelope": 0.232, "grain": 0.25, "tophat": 0.204, "relative": 0.136},
     "mix of details": {"words": 0.25, "relative": 0.1, "tophat": 0.05},
 }
-PRIOR_LOGITS = (0.5, 0.55, -0.6, 0.0)  # of each expert's share, before the clicks are seen
-PORTABLE_LOGITS = (-1.0, 0.55, -1.23, -np.inf)  # for other images, where a texture may lie another way
-LEAST_SHARE = 0.03  # an expert with less is dropped, which saves its time
-SECOND_LOOK_SHARE, SECOND_LOOK_WEIGHT = 0.35, 0.25  # of the expert that `with_second_look` adds
+PRIOR_LOGITS = (0.5, 0.55, -0.6, 0.0)  # of each expert's share, before the marks are seen
+PORTABLE_LOGITS = (-1.0, 0.55, -1.23, -np.inf)  # in other images, textures turn and details shift
+STROKE_LOGITS = (0, 0, 0.7, 0)  # more for each e-fold past `FEW_MARKS`, as strokes flatter wide pooling
+FEW_MARKS = 5  # a class, which is what the weights were fitted with
 EVIDENCE = 12.4  # logits for a unit of alignment
-NEARNESS_LOGIT, NEARNESS_EVIDENCE = -2.7, 4.5  # the same for the share that depends on position
-STROKE_LOGITS = (0, 0, 0.7, 0)  # more for each e-fold past five marks a class: strokes flatter wide pooling
+LEAST_SHARE = 0.03  # an expert with less is dropped, which saves its time
+SECOND_LOOK_SHARE, SECOND_LOOK_WEIGHT = 0.35, 0.2  # of the expert that `with_second_look` adds
+NEARNESS_LOGIT, NEARNESS_EVIDENCE = -2.4, 4.5  # of the share of the kernel that depends on position
 NEARNESS_RANGE = 0.42  # of the image's side
-DRIFT_PENALTY = 10
+BUNCHED_GAPS = (1.25, 1.6)  # from pixels to marks, against random marks: position's say falls from 1 to 0
+DRIFT_PENALTY = 10  # on the variance between images, against that of all cells
 SMALLEST_VARIANCE = 1e-3  # of a family; one that varies less is rounding noise
 
 
@@ -72,38 +74,52 @@ def _centred(matrix: np.ndarray) -> np.ndarray:
 def alignment(kernel: np.ndarray, labels: np.ndarray) -> float:
     """How well a kernel meets the must-link and cannot-link constraints of ``labels``, from 0 to 1.
 
-    This is the correlation of the two centred matrices, so unlike their distance it ignores the kernel's width.
+    This is the correlation of the two centred matrices, so it hardly depends on the kernel's width.
     """
     first, second = _centred(kernel.astype(float)), _centred(np.equal.outer(labels, labels).astype(float))
     return float((first * second).sum() / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-9))
 
 
-def weigh_experts(
-    points: np.ndarray, places: np.ndarray, labels: np.ndarray, metrics: np.ndarray, side: float | None
-) -> Arrays:
-    """The arrays that define `kernel`, and the experts by share with the misalignment as each joins.
+def coverage(marked: np.ndarray, others: np.ndarray, classes: int, side: float) -> float:
+    """1 where the marks are spread over the image, down to 0 where they are bunched. Places are (axis, pixel).
 
-    With no image ``side``, position has no say."""
+    Bunched marks are told apart by position perfectly, and yet it says nothing about the rest of the image.
+    """
+    gaps = np.sqrt(np.square(marked[:, :, None] - others[:, None]).sum(axis=0).min(axis=0))
+    even_gap = side / 2 / np.sqrt(min(marked.shape[1], FEW_MARKS * classes))  # of marks placed at random
+    return float(np.interp(gaps.mean() / even_gap, BUNCHED_GAPS, (1, 0)))
+
+
+def weigh_experts(
+    points: np.ndarray,
+    places: np.ndarray,
+    labels: np.ndarray,
+    metrics: np.ndarray,
+    side: float | None,
+    trust: float,
+) -> Arrays:
+    """The arrays that define `kernel`, and the experts by share, with the misalignment as each joins.
+
+    ``side`` is the image's, or None for a model of other images. Position's say is multiplied by ``trust``.
+    """
     kernels = np.array([similarity(points, points, metric) for metric in metrics])
     evidence = np.array([alignment(own, labels) for own in kernels])
-    plenty = max(0, np.log(len(labels) / len(np.unique(labels)) / 5))
+    plenty = max(0, np.log(len(labels) / len(np.unique(labels)) / FEW_MARKS))
     prior = PRIOR_LOGITS + plenty * np.array(STROKE_LOGITS) if side else PORTABLE_LOGITS
     shares = softmax(prior + EVIDENCE * evidence)
     shares[shares < LEAST_SHARE] = 0
     shares /= shares.sum()
     decay = np.full(2, (NEARNESS_RANGE * (side or 1)) ** -2, np.float32)
     lead = alignment(similarity(places, places, decay), labels) - evidence.mean()
-    nearness = 1 / (1 + np.exp(-NEARNESS_LOGIT - NEARNESS_EVIDENCE * lead)) if side else 0.0
     order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
     sums = np.cumsum(shares[order, None, None] * kernels[order], axis=0)
+    names = [f"{name} ({share:.0%})" for name, share in zip(EXPERTS, shares, strict=True)]
     return {
         "metrics": metrics,
         "shares": shares,
         "decay": decay,
-        "nearness": np.array(nearness),
-        "selected_names": np.array(
-            [f"{name} ({share:.0%})" for name, share in zip(EXPERTS, shares, strict=True)]
-        )[order],
+        "nearness": np.array(trust / (1 + np.exp(-NEARNESS_LOGIT - NEARNESS_EVIDENCE * lead))),
+        "selected_names": np.array(names)[order],
         "score_curve": np.array([1 - alignment(own, labels) for own in sums]),
     }
 

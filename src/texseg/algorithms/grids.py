@@ -1,4 +1,4 @@
-"""Maps on grids of cells, where cell i of a grid of ``stride`` covers pixels i * stride to (i + 1) * stride."""
+"""Maps on grids of cells. Cell i of a grid of ``stride`` covers pixels i * stride to (i + 1) * stride."""
 
 import cv2
 import numpy as np
@@ -93,7 +93,8 @@ def sample_at(maps: np.ndarray, stride: int, y: np.ndarray, x: np.ndarray) -> np
 
 def winners(scores: np.ndarray) -> np.ndarray:
     """``scores.argmax(axis=0)`` in the smallest unsigned type; several times faster on planes."""
-    best, labels = scores[0].copy(), np.zeros(scores.shape[1:], np.min_scalar_type(len(scores)))
+    best = scores[0].copy()
+    labels: np.ndarray = np.zeros(best.shape, np.min_scalar_type(len(scores)))
     for label, plane in enumerate(scores[1:], 1):
         np.maximum(labels, (plane > best) * labels.dtype.type(label), out=labels)
         np.maximum(best, plane, out=best)

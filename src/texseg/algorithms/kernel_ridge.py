@@ -25,7 +25,7 @@ def fit_ridge(to_marks: np.ndarray, between: np.ndarray, labels: np.ndarray, cla
 
 
 def calibrate(scores: np.ndarray) -> tuple[float, np.ndarray]:
-    """The ``gain`` and ``offsets`` (class, 1) that turn scores into logits, from those (class, cell) of a sample.
+    """The ``gain`` and ``offsets`` (class, 1) that turn ``scores`` (class, cell) into logits.
 
     Every class gets about as many clicks whatever its area, so raw scores favour small classes. Their areas
     are estimated by expectation maximisation (Saerens et al. 2002, doi:10.1162/089976602753284446), tempered

@@ -1,4 +1,4 @@
-"""How far an image can be reduced with no loss, because it was enlarged or is sampled finer than its optics."""
+"""How far an image can be reduced with no loss, as it was enlarged or sampled finer than its optics."""
 
 from collections.abc import Sequence
 

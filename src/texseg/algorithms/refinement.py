@@ -91,7 +91,7 @@ def fit_refiner(
     valid: Sequence[np.ndarray],
     portable: bool = False,
 ) -> Arrays:
-    """Learn from the planes (channel, y, x) of ``images``, their `cell_probabilities` and their valid cells."""
+    """Learn from the planes (channel, y, x) of ``images``, their `cell_probabilities` and valid cells."""
     classes = len(coarse[0])
     thinnest = thickness([winners(own) for own in coarse], valid, classes)
     inputs, labels, contrast = _training_set(
@@ -160,7 +160,7 @@ def pixel_classes(
 def refine_regions(
     planes: np.ndarray, scores: np.ndarray, stride: int, valid: np.ndarray, smoothing: float = 1.0
 ) -> np.ndarray:
-    """Labels (y, x; uint16 from 1) of the image ``planes`` from its coarse ``scores`` (class, cell_y, cell_x)."""
+    """Labels (y, x; uint16 from 1) of the image ``planes`` from its coarse ``scores`` (class, y, x)."""
     coarse = cell_probabilities(scores, stride, valid.shape)
     refiner = fit_refiner([planes], [coarse], [valid_cells(valid, 2)])
     return pixel_classes(decide_cells(refiner, planes, coarse, None, smoothing), coarse, 2, valid.shape)[0]

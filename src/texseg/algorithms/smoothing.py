@@ -21,7 +21,7 @@ BLOCK_PASSES, CELL_PASSES = 4, 2
 
 
 def thickness(labels: Sequence[np.ndarray], valid: Sequence[np.ndarray], classes: int) -> float:
-    """Twice the area over the perimeter, which is a stripe's width, of the thinnest class in ``labels`` (y, x)."""
+    """Twice the area over the perimeter, which is a stripe's width, of the thinnest class in ``labels``."""
     areas, perimeters = np.zeros((2, classes))
     for own, usable in zip(labels, valid, strict=True):
         areas += np.bincount(own[usable], minlength=classes)
@@ -37,7 +37,7 @@ def colour_steps(planes: np.ndarray) -> np.ndarray:
 
 
 def boundary_weights(planes: np.ndarray, contrast: float) -> np.ndarray:
-    """Weights (4, y, x) for `potts_beliefs`, lower across steps of colour whose square is over ``contrast``."""
+    """Weights (4, y, x) for `potts_beliefs`, lower where a squared step of colour is over ``contrast``."""
     steps = colour_steps(planes)
     weights = np.exp(np.maximum(steps * np.float32(-0.5 / contrast), -20)) * EDGE_DISCOUNT + (
         1 - EDGE_DISCOUNT

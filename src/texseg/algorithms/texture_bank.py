@@ -83,6 +83,11 @@ def fit_palette(colours: np.ndarray) -> np.ndarray:
     )
 
 
+def _magnitude(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
+    """OpenCV's own rounds differently with the alignment of its arrays, so runs would not repeat."""
+    return np.sqrt(real * real + imaginary * imaginary)
+
+
 def gabor_magnitudes(lightness: np.ndarray, wavelength: float) -> list[np.ndarray]:
     """Each orientation's mean magnitude in the cells of (y, x), for a round envelope of half a wavelength.
 
@@ -112,9 +117,9 @@ def gabor_magnitudes(lightness: np.ndarray, wavelength: float) -> list[np.ndarra
         down, across = taps(np.sin(angle)), taps(np.cos(angle))
         (cos_cos, cos_sin), (sin_cos, sin_sin) = both_ways(down, across)
         cos_cos = cv2.scaleAdd(mean, -down[0].sum() * across[0].sum(), cos_cos)  # no response to a constant
-        magnitudes[index] = cv2.magnitude(cv2.subtract(cos_cos, sin_sin), cv2.add(sin_cos, cos_sin))
+        magnitudes[index] = _magnitude(cv2.subtract(cos_cos, sin_sin), cv2.add(sin_cos, cos_sin))
         if 0 < index < ORIENTATIONS // 2:
-            mirrored = cv2.magnitude(cv2.add(cos_cos, sin_sin), cv2.subtract(sin_cos, cos_sin))
+            mirrored = _magnitude(cv2.add(cos_cos, sin_sin), cv2.subtract(sin_cos, cos_sin))
             magnitudes[ORIENTATIONS - index] = mirrored
     return [cell_means(magnitudes[index], CELL // step).T for index in range(ORIENTATIONS)]
 

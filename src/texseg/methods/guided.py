@@ -15,7 +15,12 @@ class Refining(Settings):
 
 METHOD = Method(
     name="guided",
-    summary="Colour and texture features were reduced by slow feature analysis and classified by kernel ridge regression.",
+    summary=(
+        "Colour, Gabor, local binary pattern and morphological features were reduced by slow feature analysis "
+        "and pooled within edges. Kernels on these were weighted by their alignment with the must-link and "
+        "cannot-link constraints of the marked pixels, and classified by kernel ridge regression with "
+        "estimated class areas. A small network trained on that result and a Potts model placed the boundaries."
+    ),
     stages=(
         Stage("features", "texseg.stages.guided.features"),
         Stage("sample", "texseg.stages.guided.sample", learns_for_later=True),
@@ -25,6 +30,13 @@ METHOD = Method(
         Stage("refine", "texseg.stages.guided.refine", Refining),
     ),
     takes_labels=True,
+    citations=(
+        "Wiskott, L. and Sejnowski, T. J. (2002). Slow feature analysis: unsupervised learning of invariances. "
+        "Neural Computation 14(4), 715-770.",
+        "Kolmogorov, V. (2006). Convergent tree-reweighted message passing for energy minimization. "
+        "IEEE Transactions on Pattern Analysis and Machine Intelligence 28(10), 1568-1583.",
+    ),
+    cached_bytes_per_pixel=27,
     bytes_per_pixel=150,
     seconds_per_megapixel=0.6,
 )

@@ -17,7 +17,7 @@ PIECE = 2048  # cells whose kernel stays in the cache
 
 
 def apply(view: View, state: State, settings: Settings) -> Arrays:
-    """``reduction`` and ``levelled`` tell ``refine`` how to see the pixels, and that the scores are logits."""
+    """``reduction`` and ``levelled`` tell ``refine`` how to see the pixels, and that these are logits."""
     model, reduction, maps = state["cluster"], state["features"]["reduction"], view.maps["features"]
     planes = coordinates(view.maps["select"]["texture"], maps["details"])
     if "discriminant" in model:

@@ -31,7 +31,9 @@ def _marks(view: View, classes: int, stride: int) -> Marks:
 def _some_of_each_class(rows: np.ndarray, classes: int, most: int) -> np.ndarray:
     """The indices of at most ``most`` of ``rows`` (view, y, x, label) a class."""
     members = (np.flatnonzero(rows[:, 3] == label) for label in range(1, classes + 1))
-    return np.concatenate([own[thin_evenly(*rows[own, :3].T, most)] for own in members])
+    return np.concatenate(
+        [own[thin_evenly(rows[own, 0], rows[own, 1], rows[own, 2], most)] for own in members]
+    )
 
 
 def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:

@@ -27,7 +27,7 @@ MARGIN = 48  # working pixels; past it, pooling within edges has next to no weig
 
 
 def by_view(state: State, read: Callable[[int, np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
-    """The sample's values (..., sample), where ``read(view, y, x)`` gives those at a view's working pixels."""
+    """The sample's values (..., sample), where ``read(view, y, x)`` gives those at working pixels."""
     sample, reduction = state["sample"], int(state["features"]["reduction"])
     y, x = ((sample[axis] + 0.5) / reduction - 0.5 for axis in "yx")
     parts = [
@@ -66,9 +66,11 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
     by_image = [points[:, unmarked & (sample["view"] == index)] for index in alike]
     metrics = experts.expert_metrics(families, points[:, unmarked], by_image)
     side = None if lesson.portable else float(np.sqrt(np.prod(lesson.views[0].image_shape, dtype=float)))
-    anchors = sample["anchor"] > 0
+    anchors, trust = sample["anchor"] > 0, 0.0
+    if side and not lesson.windowed:  # windows lie around the marks, so they cannot tell how those are spread
+        trust = experts.coverage(places[:, anchors], places[:, unmarked], lesson.n_classes, side)
     return learned | experts.weigh_experts(
-        points[:, anchors], places[:, anchors], sample["label"][anchors], metrics, side
+        points[:, anchors], places[:, anchors], sample["label"][anchors], metrics, side, trust
     )
 
 
