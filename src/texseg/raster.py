@@ -25,6 +25,10 @@ class ImageInfo:
     crs: str | None = None  # well-known text
     downsample: float = 1.0  # of the pyramid level that is read, against full size
 
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "ImageInfo":
+        return cls(**fields | {name: tuple(own) for name, own in fields.items() if isinstance(own, list)})
+
     @property
     def pixels(self) -> int:
         return self.shape[0] * self.shape[1]

@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 from projects import CHECKOUT, SNAKEMAKE, TEXSEG, Project, errors
 from scenes import clicks, two_textures
 
@@ -138,6 +139,18 @@ def test_tiles_are_jobs_and_join_into_one_result(tmp_path):
     project.run("--set", "tile=256", "--truth", "truth")
     assert [path.parent.name for path in project.stores().keys() - before.keys()] == ["predict"]
     assert before.items() <= project.stores().items()
+
+
+def test_a_large_picture_is_decoded_once(tmp_path):
+    project = Project(tmp_path, [])
+    image, alpha = np.zeros((40, 130_000, 3), np.uint8), np.zeros((40, 130_000), np.uint8)
+    image[:, :128], alpha[:, :128] = two_textures(shape=(40, 128))[0], 255
+    Image.fromarray(np.dstack([image, alpha])).save(tmp_path / "images/big.png")
+    rows = clicks((40, 128))
+    project.click("big", rows)
+    settings = {"memory": 100, "tile": 30_000}
+    assert "unpack" in project.computed(*(f"--set={name}={value}" for name, value in settings.items()))["big"]
+    np.testing.assert_array_equal(project.labels("big"), texseg.segment(image, rows, mask=alpha, **settings))
 
 
 def test_areas_are_physical_and_leave_out_the_mask(project):

@@ -5,8 +5,9 @@ import re
 from html import unescape
 from pathlib import Path
 
-IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".webp", ".gif", ".pbm", ".pgm", ".ppm"}
-IMAGE_SUFFIXES |= {".tif", ".tiff", ".btf", ".tf8", ".gtif", ".svs", ".qptiff", ".zarr"}
+# Of the formats that can only be decoded whole.
+PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".webp", ".gif", ".pbm", ".pgm", ".ppm"}
+IMAGE_SUFFIXES = PICTURE_SUFFIXES | {".tif", ".tiff", ".btf", ".tf8", ".gtif", ".svs", ".qptiff", ".zarr"}
 # Listed so as to be refused by name. Some begin like a TIFF, which may hold only a preview.
 FOREIGN_SUFFIXES = {".avif", ".czi", ".dcm", ".dm3", ".dm4", ".heic", ".jp2", ".jxl", ".lif", ".lsm", ".mrxs"}
 FOREIGN_SUFFIXES |= {".nd2", ".ndpi", ".oib", ".scn", ".vsi"}

@@ -20,7 +20,7 @@ from texseg.pipeline.jobs import POOL, Job
 from texseg.pipeline.session import Session
 from texseg.pipeline.workers import Workers
 
-SHARED_RULES = ("model", "predict", "export", "evaluate", "study")
+SHARED_RULES = ("unpack", "model", "predict", "export", "evaluate", "study")
 MOST_SINGLE_JOBS = 600  # Snakemake's scheduler looks at every waiting job after each one that ends
 # A batch's estimated work, against what starting it costs: milliseconds on a thread, seconds as a process.
 THREAD_BATCH_SECONDS = 3

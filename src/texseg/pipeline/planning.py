@@ -3,22 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from texseg.engine.predictor import PixelSize, lesson_pixel_size, working_shape
 from texseg.engine.tiling import lesson_pixels, peak_bytes, taught_whole, tile_side, tiles
+from texseg.io.image_files import PICTURE_SUFFIXES
 from texseg.pipeline.jobs import POOL, Job, unit_of
 from texseg.pipeline.sources import Source, file_reference
 from texseg.pipeline.survey import Survey
 from texseg.settings import Recipe
 
-TEACH, MODEL, PUBLISH, PREDICT, EXPORT, EVALUATE = (
-    f"texseg.pipeline.tasks.{name}" for name in ("teach", "model", "publish", "predict", "export", "evaluate")
+UNPACK, TEACH, MODEL, PUBLISH, PREDICT, EXPORT, EVALUATE = (
+    f"texseg.pipeline.tasks.{name}"
+    for name in ("unpack", "teach", "model", "publish", "predict", "export", "evaluate")
 )
 # Estimates, measured on RGB with three to five classes.
 JOB_SECONDS = 0.03  # to write a store
 EXPORT_SECONDS_PER_MEGAPIXEL = 0.15
 RESULT_BYTES_PER_PIXEL = 1.5  # compressed labels, confidence and probabilities
+UNPACKED_BYTES_PER_SECOND = 50e6
+UNPACKED_SHARE = 0.15  # of `memory`; every worker can afford its own copy of a smaller picture
 MARGIN_FACTOR = 1.5  # a tile's memory with its margins
 EXPORT_BYTES = 600e6  # at most; results are read by windows
 
@@ -59,6 +66,21 @@ class MethodPlanner:
             **{f"the setting {name}": value for name, value in self.recipe.reading},
         }
 
+    def unpack(self, source: Source, out: Path) -> Source:
+        """The source to use for an image that is tiled, since each tile would decode a picture whole."""
+        info = source.info
+        if source.entry.image.suffix.lower() not in PICTURE_SUFFIXES or not tile_side(info, self.recipe):
+            return source
+        size = info.pixels * info.bands * np.dtype(info.dtype).itemsize
+        if size < UNPACKED_SHARE * self.recipe.running.memory * 1e6:
+            return source
+        causes = self._reading_causes([source]) | {"its code": self.survey.code(UNPACK)}
+        costs = {"seconds": size / UNPACKED_BYTES_PER_SECOND, "memory_bytes": 2 * size, "disk_bytes": size}
+        job = self.add(
+            "unpack", source, UNPACK, [], causes=causes, arguments={"files": source.files}, **costs
+        )
+        return replace(source, files=source.files | {"unpacked": str(out / job.output)}, after=(job,))
+
     def teach(self, sources: Sequence[Source], *, portable: bool, stages: int | None = None) -> list[Job]:
         """A job for each stage, or for the first ``stages`` of them."""
         method, running = self.recipe.method, self.recipe.running
@@ -79,7 +101,7 @@ class MethodPlanner:
                 stage.name,
                 None if portable else sources[0],
                 TEACH,
-                chain[-1:],
+                chain[-1:] or [job for source in sources for job in source.after],
                 causes=causes | own | {"its code": code},
                 arguments={"files": [s.files for s in sources], "portable": portable, "stores": stores},
                 seconds=JOB_SECONDS + method.seconds_per_megapixel * pixels / 1e6 / len(method.stages),
@@ -119,7 +141,7 @@ class MethodPlanner:
                 "predict",
                 source,
                 PREDICT,
-                model.jobs,
+                [*model.jobs, *source.after],
                 part=f"{window.top}-{window.left}",
                 causes=causes | {"the model": model.key, "the tile": list(window)},
                 arguments=arguments | {"window": list(window)},

@@ -148,7 +148,7 @@ class _RunPlanner:
         sources = []
         for entry in self.entries:
             with self._failing_alone(entry, name):
-                sources.append(self._source(entry, recipe))
+                sources.append(planner.unpack(self._source(entry, recipe), self.config.out))
         model: ModelSource | None = None
         classes: list[Any] = []
         if recipe.method.takes_labels and self.saved:

@@ -4,9 +4,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from texseg.errors import InputError
 from texseg.io.classes import ClassKey, ClassTable
 from texseg.io.listing import Entry
+from texseg.io.stores import Store
+from texseg.pipeline.jobs import Job
 from texseg.pipeline.survey import Survey, state_of
 from texseg.raster import ImageInfo, Raster
 from texseg.scene import Marks, Window
@@ -27,9 +31,23 @@ def check_unchanged(*references: list[str] | None) -> None:
             raise InputError(f"{path} changed during the run. Run the same command again.")
 
 
+class _Unpacked(Raster):
+    """What `texseg.pipeline.tasks.unpack` stored."""
+
+    def __init__(self, store: Store, name: str) -> None:
+        self._store, self.name, self.info = store, name, ImageInfo.from_json(store.attributes["info"])
+
+    def read(self, window: Window) -> tuple[np.ndarray, np.ndarray | None]:
+        pixels = np.moveaxis(self._store.array("pixels", (..., *window.slices)), 0, -1)
+        masked = "valid" in self._store.attributes["contents"]["image"]["arrays"]
+        return pixels, self._store.array("valid", window.slices) if masked else None
+
+
 def open_raster(files: dict[str, Any], reading: Reading) -> Raster:
     from texseg.io.images import open_image
 
+    if "unpacked" in files:
+        return _Unpacked(Store(Path(files["unpacked"])), Path(files["image"][0]).name)
     return open_image(Path(files["image"][0]), reading, files["mask"] and Path(files["mask"][0]))
 
 
@@ -51,6 +69,7 @@ class Source:
     files: dict[str, Any]  # for `open_raster` and `open_marks`
     pixels_key: Any
     labels_key: Any
+    after: tuple[Job, ...] = ()  # the job that unpacks it, if one does
 
 
 def label_classes(path: Path, survey: Survey) -> list[ClassKey]:
@@ -72,8 +91,7 @@ def survey_source(entry: Entry, reading: Reading, table: ClassTable | None, surv
         raise InputError(f"{error.filename} cannot be read: {error.strerror}. Check the file.") from None
     pixels_key = [survey.digest(entry.image), survey.digest(entry.mask)]
     depends_on = ["info", pixels_key, reading.model_dump(), survey.code("texseg.io.images")]
-    fields = survey.remember(depends_on, lambda: asdict(open_raster(files, reading).info))
-    info = ImageInfo(**fields | {name: tuple(own) for name, own in fields.items() if isinstance(own, list)})
+    info = ImageInfo.from_json(survey.remember(depends_on, lambda: asdict(open_raster(files, reading).info)))
     known = {key: table.id_of(key) for key in label_classes(labels, survey)} if table and labels else {}
     ids = list(known.values())
     files["names"] = [[key, class_id] for key, class_id in known.items() if isinstance(key, str)]
@@ -86,7 +104,7 @@ def check_teaches(source: Source, reading: Reading, survey: Survey, *, whole: bo
     """Read a pool's image and labels now, so that one bad file does not fail the model for all."""
 
     def read() -> None:
-        raster = open_raster(source.files, reading)
+        raster = open_raster({kind: source.files[kind] for kind in ("image", "mask")}, reading)
         open_marks(source.files, raster)
         for window in Window.whole(source.info.shape).tiles(CHECKED_SIDE) if whole else ():
             raster.read(window)
