@@ -27,14 +27,14 @@ EXPERTS = {
     "local colour": {"flat": 0.28, "envelope": 0.232, "grain": 0.25, "tophat": 0.204, "relative": 0.136},
     "mix of details": {"words": 0.25, "relative": 0.1, "tophat": 0.05},
 }
-PRIOR_LOGITS = (0.5, 0.55, -0.6, 0.0)  # of each expert's share, before the marks are seen
+PRIOR_LOGITS = (1.1, 0.55, -0.6, 0.0)  # of each expert's share, before the marks are seen
 PORTABLE_LOGITS = (-1.0, 0.55, -1.23, -np.inf)  # in other images, textures turn and details shift
 STROKE_LOGITS = (0, 0, 0.7, 0)  # more for each e-fold past `FEW_MARKS`, as strokes flatter wide pooling
 FEW_MARKS = 5  # a class, which is what the weights were fitted with
 EVIDENCE = 12.4  # logits for a unit of alignment
 LEAST_SHARE = 0.03  # an expert with less is dropped, which saves its time
 SECOND_LOOK_SHARE, SECOND_LOOK_WEIGHT = 0.35, 0.2  # of the expert that `with_second_look` adds
-NEARNESS_LOGIT, NEARNESS_EVIDENCE = -2.4, 4.5  # of the share of the kernel that depends on position
+NEARNESS_LOGIT, NEARNESS_EVIDENCE = -2.2, 4.5  # of the share of the kernel that depends on position
 NEARNESS_RANGE = 0.42  # of the image's side
 BUNCHED_GAPS = (1.25, 1.6)  # from pixels to marks, against random marks: position's say falls from 1 to 0
 DRIFT_PENALTY = 10  # on the variance between images, against that of all cells
@@ -81,7 +81,7 @@ def alignment(kernel: np.ndarray, labels: np.ndarray) -> float:
 
 
 def coverage(marked: np.ndarray, others: np.ndarray, classes: int, side: float) -> float:
-    """1 where the marks are spread over the image, down to 0 where they are bunched. Places are (axis, pixel).
+    """1 where the marks are spread over the image, and 0 where they are bunched. Places are (axis, pixel).
 
     Bunched marks are told apart by position perfectly, and yet it says nothing about the rest of the image.
     """

@@ -7,11 +7,15 @@ import numpy as np
 from texseg.algorithms.colour import lab_planes
 
 LARGEST_REDUCTION = 6
+LEAST_FACTOR = 1.5  # soft photographs reach 1.4
 SMALLEST_SIDE = 100  # pixels that the shorter side keeps
 PIECE = 192  # pixels along the side of the squares that are examined
 PIECES = 9
 ROW_STEP = 16  # neighbouring rows say the same
 FALL = 0.15  # of the typical power; interpolation leaves about this share at the old Nyquist frequency
+BULK, SOFT = 0.7, 0.13  # with this share of the power below this frequency, twice that ends a slow fall too
+BROAD = 0.02  # of the peak, which the typical power must reach: plain stripes are no sign of enlargement
+PEAK = 5  # times the median power makes a period certain
 NYQUIST = 0.5  # cycles a pixel
 
 
@@ -42,13 +46,27 @@ def _cutoff(rows: Sequence[np.ndarray]) -> float:
     window = np.hanning(PIECE - 1).astype(np.float32)
     spectra = [np.square(np.abs(np.fft.rfft(own * window, PIECE))).sum(axis=0) for own in rows]
     power = sum(own / (own.sum() + 1e-12) for own in spectra)
-    # Dividing by frequency discounts the side lobes that linear interpolation leaves.
-    frequencies = np.arange(len(power)).clip(1)
-    beyond = frequencies * np.maximum.accumulate((power / frequencies)[::-1])[::-1]
-    return (
-        next((f for f in range(4, len(power)) if beyond[f] < FALL * np.sort(power[:f])[f // 2]), len(power))
-        / PIECE
-    )
+    # The gain discounts the side lobes that linear interpolation leaves.
+    gain = np.arange(1, len(power) + 1) ** 2
+    beyond = gain * np.maximum.accumulate((power / gain)[::-1])[::-1]
+    most = int(np.searchsorted(power.cumsum(), BULK * power.sum()))
+    for index in range(4, len(power)):
+        typical = np.sort(power[:index])[index // 2]
+        falls = beyond[index] < FALL * typical or (index == 2 * most and most < SOFT * PIECE)
+        if falls and typical > BROAD * power.max():
+            return index / PIECE
+    return NYQUIST
+
+
+def _period(rows: Sequence[np.ndarray], estimate: float) -> float:
+    """The period near ``estimate`` with which interpolation makes the curvature swell and fade, if it does."""
+    profiles = np.array([np.abs(np.diff(own)).sum(axis=0) for own in rows])
+    power = np.square(
+        np.abs(np.fft.rfft(profiles / (profiles.mean(axis=1, keepdims=True) + 1e-12) - 1, PIECE))
+    ).sum(axis=0)
+    first, last = int(PIECE / (1.5 * estimate)), int(PIECE / (0.7 * estimate))
+    near = power[first : last + 1]
+    return PIECE / (first + int(near.argmax())) if near.max() > PEAK * np.median(near) else estimate
 
 
 def native_reduction(images: Sequence[np.ndarray], valid: Sequence[np.ndarray]) -> int:
@@ -57,6 +75,8 @@ def native_reduction(images: Sequence[np.ndarray], valid: Sequence[np.ndarray]) 
     if shortest < 2 * SMALLEST_SIDE or not (rows := _rows(images, valid)):
         return 1
     factor = max(_repetition(rows), NYQUIST / _cutoff(rows))
+    if factor > LEAST_FACTOR:
+        factor = _period(rows, factor)
     return min(int(factor + 0.45), LARGEST_REDUCTION, shortest // SMALLEST_SIDE)
 
 

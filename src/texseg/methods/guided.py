@@ -16,10 +16,11 @@ class Refining(Settings):
 METHOD = Method(
     name="guided",
     summary=(
-        "Colour, Gabor, local binary pattern and morphological features were reduced by slow feature analysis "
-        "and pooled within edges. Kernels on these were weighted by their alignment with the must-link and "
-        "cannot-link constraints of the marked pixels, and classified by kernel ridge regression with "
-        "estimated class areas. A small network trained on that result and a Potts model placed the boundaries."
+        "Colour, Gabor, local binary pattern and morphological features were reduced by slow feature "
+        "analysis and pooled within edges. Kernels on these were weighted by their alignment with the "
+        "must-link and cannot-link constraints of the marked pixels, and classified by kernel ridge "
+        "regression with estimated class areas. A small network trained on that result and a Potts model "
+        "placed the boundaries."
     ),
     stages=(
         Stage("features", "texseg.stages.guided.features"),
@@ -31,8 +32,8 @@ METHOD = Method(
     ),
     takes_labels=True,
     citations=(
-        "Wiskott, L. and Sejnowski, T. J. (2002). Slow feature analysis: unsupervised learning of invariances. "
-        "Neural Computation 14(4), 715-770.",
+        "Wiskott, L. and Sejnowski, T. J. (2002). Slow feature analysis: unsupervised learning of "
+        "invariances. Neural Computation 14(4), 715-770.",
         "Kolmogorov, V. (2006). Convergent tree-reweighted message passing for energy minimization. "
         "IEEE Transactions on Pattern Analysis and Machine Intelligence 28(10), 1568-1583.",
     ),
