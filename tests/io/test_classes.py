@@ -2,7 +2,7 @@ import pytest
 from label_files import save
 
 from texseg import InputError
-from texseg.io.classes import ClassTable
+from texseg.io.classes import ClassTable, known_names
 from texseg.palette import colour_of
 
 
@@ -53,3 +53,13 @@ def test_no_file_is_an_empty_table(tmp_path):
 def test_a_faulty_row_is_named(tmp_path, row, message):
     with pytest.raises(InputError, match=f"row 3: .*{message}"):
         ClassTable.read(save(tmp_path, f"id,name,colour\n1,a,\n{row}\n"))
+
+
+def test_old_names_last_as_long_as_their_class(tmp_path):
+    ClassTable({1: ("fat", "#000000"), 2: ("bone", "#ffffff")}).save(tmp_path)
+    (tmp_path / "classes.csv").write_text("id,name\n1,lipid\n")
+    assert known_names(tmp_path) == {"fat": 1}
+    table = ClassTable.read(tmp_path / "classes.csv")
+    table.add(["skin"])
+    table.save(tmp_path)
+    assert known_names(tmp_path) == {"fat": 1, "lipid": 1, "skin": 2}

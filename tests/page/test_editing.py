@@ -1,4 +1,5 @@
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ from page_client import Client, make_images, two_halves
 from PIL import Image
 
 from texseg import InputError
+from texseg.limits import MAX_CLASSES
+from texseg.page.label_file import LabelFile
 from texseg.page.strokes import STROKE_PIXELS, brushed
 from texseg.page.workspace import Workspace
 
@@ -132,12 +135,43 @@ def test_a_renamed_class_keeps_its_id_and_its_marks_in_every_file(client, file, 
 def test_a_class_renamed_in_the_table_keeps_its_marks_and_an_unused_old_name_is_free(client, tmp_path):
     client.paint("fat", (3, 3))
     client.add_class("bone")
-    (tmp_path / "out" / ".texseg").mkdir()
-    (tmp_path / "out" / ".texseg" / "names.json").write_text('{"fat": 1, "bone": 2}')
     (tmp_path / "out" / "classes.csv").write_text("id,name\n1,lipid\n2,cartilage\n")
     assert [entry["name"] for entry in client.ask("folder").json["classes"]] == ["lipid", "cartilage"]
     assert client.workspace.marks("a").label.tolist() == [1]
     assert client.add_class("bone") == 3
+
+
+def test_a_renaming_that_misses_a_file_does_not_split_the_class(client, file, tmp_path, monkeypatch):
+    client.paint("fat", (3, 3))
+    file.with_name("b.csv").write_text("x,y,label\n1,one,fat\n")  # faulty, so it is passed over
+    monkeypatch.setattr(LabelFile, "rename", lambda *_: sys.exit())  # the server dies before the other
+    with pytest.raises(SystemExit):
+        client.workspace.change_class(1, "lipid", None)
+    file.with_name("b.csv").write_text("x,y,label\n1,1,fat\n")
+    folder = Client(tmp_path).ask("folder").json
+    assert [entry["name"] for entry in folder["classes"]] == ["lipid"]
+    assert [image["classes"] for image in folder["images"]] == [[1], [1]]
+
+
+def test_a_removed_class_does_not_pass_its_marks_to_the_next_with_its_id(client):
+    client.paint("fat", (3, 3))
+    client.edit("erase", (3, 3), width=3)
+    client.ask("classes/1", method="DELETE")
+    assert client.add_class("bone") == 1
+    assert client.edit("undo")["marks"]["dots"] == [[3, 3, 2]]
+
+
+def test_a_class_too_many_is_refused_and_the_file_stays_readable(client, file):
+    text = "x,y,label\n" + "".join(f"{x},1,c{x}\n" for x in range(MAX_CLASSES))
+    file.write_text(text)
+    assert "limit" in client.paint("more", (5, 5))["error"]
+    assert file.read_text() == text
+
+
+def test_folders_that_differ_after_a_dot_do_not_share_their_labels(tmp_path):
+    images = make_images(tmp_path, "a").rename(tmp_path / "day.2")
+    assert Workspace(images, None, tmp_path / "out", None, {}).labels.name == "day.2-labels"
+    assert Workspace(images / "a.png", None, tmp_path / "out", None, {}).labels.name == "a-labels"
 
 
 def test_only_an_unused_class_can_be_removed(client):

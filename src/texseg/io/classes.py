@@ -7,6 +7,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from texseg.errors import InputError
+from texseg.io.atomic import write_text
 from texseg.io.tables import read_rows, table_text
 from texseg.limits import MAX_CLASS_ID
 from texseg.palette import colour_of
@@ -20,8 +21,11 @@ NAMES = ".texseg/names.json"  # every name that a class has had, so that label f
 
 
 def known_names(out: Path) -> dict[str, int]:
-    """The id of every class name that the runs in an output folder have seen."""
-    return json.loads((out / NAMES).read_bytes()) if (out / NAMES).exists() else {}
+    """Every name that the classes of an output folder have had. A removed class's id is free again."""
+    if not (out / NAMES).exists():
+        return {}
+    present = ClassTable.read(out / "classes.csv").entries
+    return {name: own for name, own in json.loads((out / NAMES).read_bytes()).items() if own in present}
 
 
 def _tidy(name: str) -> str:
@@ -150,3 +154,15 @@ class ClassTable:
         blank = [""] * len(self._own_columns)
         rows = ((i, *entry, *self._own_cells.get(i, blank)) for i, entry in self.entries.items())
         return table_text(("id", "name", "colour", *self._own_columns), rows)
+
+    def save(self, out: Path) -> None:
+        """Write what has changed. The names go first, so that a renaming never outruns the old name."""
+        path = out / "classes.csv"
+        before, names = ClassTable.read(path).entries, known_names(out)
+        for entries in (before, self.entries):
+            names |= {name: class_id for class_id, (name, _) in entries.items()}
+        text = json.dumps({name: own for name, own in names.items() if own in self._entries})
+        if not (out / NAMES).exists() or (out / NAMES).read_bytes() != text.encode():
+            write_text(out / NAMES, text)
+        if self.entries != before or not path.exists():
+            write_text(path, self.text())

@@ -14,7 +14,7 @@ from texseg.io.classes import ClassKey, ClassTable
 from texseg.io.labels import TABLE_SUFFIXES, label_table, open_labels
 from texseg.io.labels.clicks import click_columns
 from texseg.io.labels.links import Links, holds_links
-from texseg.io.labels.placing import Labels, pixels_at, valid_at
+from texseg.io.labels.placing import Labels, check_class_count, pixels_at, valid_at
 from texseg.io.tables import read_text
 from texseg.limits import MAX_LABEL_ROWS
 from texseg.page.sheet import Sheet
@@ -114,10 +114,13 @@ class LabelFile:
     def history(self) -> dict[str, bool]:
         return {"undo": bool(self._undo), "redo": bool(self._redo)}
 
-    def _save(self, sheet: Sheet) -> None:
-        """With the byte-order mark, line ends and permissions that the file had."""
+    def check_writable(self) -> None:
         if self.version and not os.access(self.path, os.W_OK):
             raise InputError(f"{self.path} is read-only. Allow writing, or use another --labels folder.")
+
+    def _save(self, sheet: Sheet) -> None:
+        """With the byte-order mark, line ends and permissions that the file had."""
+        self.check_writable()
         try:
             old = self.path.read_bytes() if self.version else b""
             encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
@@ -161,6 +164,7 @@ class LabelFile:
         if len(new):
             centres = np.column_stack(divmod(new, 1 << 32)[::-1]) + 0.5
             edited = edited.adding((centres * raster.info.downsample).astype(np.int64), key)
+            check_class_count(self.path.name, edited.clicks.keys, "Use one of the classes that it has")
         if edited is not sheet:
             self._commit(sheet, edited)
 

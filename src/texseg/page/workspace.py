@@ -10,8 +10,9 @@ from threading import RLock
 from typing import Any, NamedTuple
 
 from texseg.errors import InputError
-from texseg.io.atomic import names_in, write_text
+from texseg.io.atomic import names_in
 from texseg.io.classes import NUMBER, ClassKey, ClassTable, class_key, known_names
+from texseg.io.image_files import is_zarr, stem_of
 from texseg.io.images import open_image
 from texseg.io.labels import TABLE_SUFFIXES
 from texseg.io.listing import Entry, list_entries
@@ -54,9 +55,8 @@ class Workspace:
         if not self.recipe.method.takes_labels:
             raise InputError(f"The method {method} takes no labels. Leave out --method, or use `texseg run`.")
         self.images, self.out = (Path(os.path.abspath(path.expanduser())) for path in (images, out))  # noqa: PTH100
-        self.labels = (
-            labels.expanduser().absolute() if labels else self.images.with_name(f"{self.images.stem}-labels")
-        )
+        name = self.images.name if self.images.is_dir() and not is_zarr(self.images) else stem_of(self.images)
+        self.labels = labels.expanduser().absolute() if labels else self.images.parent / f"{name}-labels"
         self.classes_path = self.out / "classes.csv"
         self.lock, self.run = RLock(), Run()
         self._settings = settings
@@ -173,7 +173,7 @@ class Workspace:
 
     def _save_classes(self, table: ClassTable) -> None:
         try:
-            write_text(self.classes_path, table.text())
+            table.save(self.out)
         except OSError as error:
             raise InputError(f"{self.classes_path} cannot be saved: {error.strerror}.") from None
 
@@ -204,11 +204,12 @@ class Workspace:
         for file in stale:
             if not file.is_editable():
                 raise InputError(f"{file.path.name} calls this class '{old_name}', and is not edited here.")
-        for file in stale:
-            file.rename(old_name, str(key))
+            file.check_writable()
+        self._save_classes(table)  # first, so that a file that is never reached keeps its class
         for file in self._files.values() if str(key) != old_name else ():
             file.forget_history()
-        self._save_classes(table)
+        for file in stale:
+            file.rename(old_name, str(key))
 
     def remove_class(self, class_id: int) -> None:
         table = self.classes()
