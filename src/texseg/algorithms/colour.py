@@ -3,6 +3,9 @@
 import cv2
 import numpy as np
 
+from texseg.parallel import row_bands, thread_map
+
+BAND_PIXELS = 32_768  # converted at a time, which stays in the cache
 LIGHTNESS_RANGE = 100  # of CIELAB; grey and multiband images are put on the same scale
 
 
@@ -24,4 +27,10 @@ def to_lab(pixels: np.ndarray) -> np.ndarray:
 
 def lab_planes(pixels: np.ndarray) -> np.ndarray:
     """`to_lab` as contiguous planes (channel, y, x)."""
-    return np.ascontiguousarray(np.moveaxis(to_lab(pixels), 2, 0))
+    planes = np.empty((pixels.shape[2], *pixels.shape[:2]), np.float32)
+
+    def convert(band: tuple[int, int]) -> None:
+        planes[:, slice(*band)] = to_lab(pixels[slice(*band)]).transpose(2, 0, 1)
+
+    thread_map(convert, row_bands(len(pixels), BAND_PIXELS // pixels.shape[1] + 1))
+    return planes

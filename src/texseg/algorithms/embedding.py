@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from operator import call
 
 import numpy as np
 
@@ -27,9 +28,13 @@ def _mixtures(features: np.ndarray, projection: np.ndarray) -> np.ndarray:
 
 
 def fit_embedding(
-    features: Sequence[np.ndarray], valid: Sequence[np.ndarray], classes: int, alike: Sequence[int]
+    features: Sequence[np.ndarray],
+    valid: Sequence[np.ndarray],
+    fine: np.ndarray,
+    classes: int,
+    alike: Sequence[int],
 ) -> Arrays:
-    """Learn from the texture ``features`` (y, x, feature) of some images, and their ``valid`` cells.
+    """Learn from images' texture ``features`` (y, x, feature), ``valid`` cells and details (detail, cell).
 
     The images with the indices ``alike`` show the same things, so what differs between them is ignored.
     """
@@ -44,10 +49,11 @@ def fit_embedding(
         step = typical_step([_mixtures(own, projection) for own in maps], valid)
         return {kind: projection, f"{kind}_step": np.array(step)}
 
-    return {name: array for part in thread_map(fit_kind, KINDS) for name, array in part.items()}
+    jobs = [*(partial(fit_kind, kind) for kind in KINDS), partial(_fit_words, fine)]
+    return {name: array for part in thread_map(call, jobs) for name, array in part.items()}
 
 
-def fit_words(fine: np.ndarray) -> Arrays:
+def _fit_words(fine: np.ndarray) -> Arrays:
     """The typical combinations among some cells' details (detail, cell)."""
     scale = 1 / (fine.std(axis=1) + np.float32(0.5))  # the floor is about a grey level
     return {"word_scale": scale, "words": fit_kmeans(fine.T * scale, WORDS, iterations=6)}
@@ -69,7 +75,7 @@ def embed_texture(learned: Arrays, features: np.ndarray, fine: np.ndarray) -> np
         return [*within, *(blur(plane, WIDE_SIGMA) for plane in mixtures)]
 
     jobs = [*(partial(embed_kind, kind) for kind in KINDS), partial(_count_words, learned, fine)]
-    return np.stack([plane for planes in thread_map(lambda job: job(), jobs) for plane in planes])
+    return np.stack([plane for planes in thread_map(call, jobs) for plane in planes])
 
 
 def coordinates_at(texture: np.ndarray, fine: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ ROW_STEP = 16  # neighbouring rows say the same
 FALL = 0.15  # of the typical power; interpolation leaves about this share at the old Nyquist frequency
 BULK, SOFT = 0.7, 0.13  # with this share of the power below this frequency, twice that ends a slow fall too
 BROAD = 0.02  # of the peak, which the typical power must reach: plain stripes are no sign of enlargement
+CAUTION = 0.85  # with no period: reducing too little costs less than too much
 PEAK = 5  # times the median power makes a period certain
 NYQUIST = 0.5  # cycles a pixel
 
@@ -59,14 +60,14 @@ def _cutoff(rows: Sequence[np.ndarray]) -> float:
 
 
 def _period(rows: Sequence[np.ndarray], estimate: float) -> float:
-    """The period near ``estimate`` with which interpolation makes the curvature swell and fade, if it does."""
+    """The period near ``estimate`` with which interpolation makes the curvature swell and fade."""
     profiles = np.array([np.abs(np.diff(own)).sum(axis=0) for own in rows])
     power = np.square(
         np.abs(np.fft.rfft(profiles / (profiles.mean(axis=1, keepdims=True) + 1e-12) - 1, PIECE))
     ).sum(axis=0)
     first, last = int(PIECE / (1.5 * estimate)), int(PIECE / (0.7 * estimate))
     near = power[first : last + 1]
-    return PIECE / (first + int(near.argmax())) if near.max() > PEAK * np.median(near) else estimate
+    return PIECE / (first + int(near.argmax())) if near.max() > PEAK * np.median(near) else CAUTION * estimate
 
 
 def native_reduction(images: Sequence[np.ndarray], valid: Sequence[np.ndarray]) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import call
 
 import cv2
 import numpy as np
@@ -172,7 +173,7 @@ def families(planes: np.ndarray, palette: np.ndarray) -> list[Callable[[], np.nd
 
 def describe(planes: np.ndarray, palette: np.ndarray) -> np.ndarray:
     """Features (cell_y, cell_x, feature) at `STRIDE` of the ``planes`` (channel, y, x) of `lab_planes`."""
-    return np.concatenate(thread_map(lambda job: job(), families(planes, palette)), axis=-1)
+    return np.concatenate(thread_map(call, families(planes, palette)), axis=-1)
 
 
 def without_direction(features: np.ndarray) -> np.ndarray:

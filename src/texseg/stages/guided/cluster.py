@@ -1,5 +1,10 @@
 """Kernel ridge regression from the marks, twice: the first result adds an expert for the second."""
 
+from collections.abc import Callable
+from functools import partial
+from operator import call
+from typing import Any
+
 import numpy as np
 
 from texseg.algorithms.discriminant import POOLING_SIGMA, fit_discriminant
@@ -8,6 +13,7 @@ from texseg.algorithms.grids import pool, sample_at
 from texseg.algorithms.kernel_ridge import calibrate, fit_ridge
 from texseg.algorithms.texture_bank import STRIDE
 from texseg.declaration import Settings
+from texseg.parallel import thread_map
 from texseg.scene import Arrays, Lesson, State
 from texseg.stages.guided.select import by_view, sampled
 
@@ -25,7 +31,16 @@ DIMS = {
 
 def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
     labels, anchor, select = state["sample"]["label"], state["sample"]["anchor"] > 0, state["select"]
-    points, places = sampled(lesson, state, [view.maps["select"]["texture"] for view in lesson.views])
+
+    def pooled_features(view: int, y: np.ndarray, x: np.ndarray) -> np.ndarray:
+        return sample_at(pool(features[view], POOLING_SIGMA), STRIDE, y, x).T
+
+    features = [view.maps["features"]["features"] for view in lesson.views]
+    jobs: list[Callable[[], Any]] = [
+        partial(sampled, lesson, state, [view.maps["select"]["texture"] for view in lesson.views]),
+        lambda: None if lesson.portable else by_view(state, pooled_features),
+    ]
+    (points, places), pooled = thread_map(call, jobs)
 
     def regress(mixture: Arrays, points: np.ndarray) -> tuple[Arrays, np.ndarray]:
         """The model, and the logits of the unmarked pixels."""
@@ -38,14 +53,11 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
         model = {"anchors": points[:, anchor], "places": places[:, anchor], "weights": gain * weights}
         return model | {"offsets": offsets[:, 0]}, gain * scores + offsets
 
-    def pooled_features(view: int, y: np.ndarray, x: np.ndarray) -> np.ndarray:
-        return sample_at(pool(lesson.views[view].maps["features"]["features"], POOLING_SIGMA), STRIDE, y, x).T
-
     mixture = {name: select[name] for name in ("metrics", "shares", "decay", "nearness")}
     model, logits = regress(mixture, points)
     if not lesson.portable:  # the second look learns what holds in this image, and may not in others
         unmixed = len(select["words"]) + len(select["word_scale"])  # the last coordinates: words and details
-        values = np.concatenate([by_view(state, pooled_features), points[-unmixed:]])
+        values = np.concatenate([pooled, points[-unmixed:]])
         discriminant = fit_discriminant(values[:, labels == 0], logits)
         mixtures = discriminant @ values
         mixture = with_second_look(mixture, mixtures[:, labels == 0])

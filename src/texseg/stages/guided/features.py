@@ -1,5 +1,7 @@
 """Colour, texture and shape features of every cell, whatever the labels."""
 
+from operator import call
+
 import numpy as np
 
 from texseg.algorithms import details, levelling, texture_bank
@@ -34,11 +36,15 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
         planes.reshape(len(planes), -1)[:, thin(np.flatnonzero(usable), PALETTE_PIXELS // len(views) + 1)].T
         for planes, usable in zip(images, valid, strict=True)
     ]
-    palette = texture_bank.fit_palette(np.concatenate(colours))
+    jobs = (
+        lambda: texture_bank.fit_palette(np.concatenate(colours)),
+        lambda: np.array(details.typical_edge(images, valid)),
+    )
+    palette, edge = thread_map(call, jobs)
     return {
         "reduction": np.array(reduction),
         "levelled": np.array(int(level)),
-        "edge": np.array(details.typical_edge(images, valid)),
+        "edge": edge,
         "palette": palette,
         "feature": np.array(texture_bank.feature_names(palette.shape[1], len(palette))),
         "detail": np.array(details.detail_names(palette.shape[1])),
@@ -55,7 +61,7 @@ def apply(view: View, state: State, settings: Settings) -> Arrays:
         lambda: details.describe_details(planes, float(own["edge"])),
         *texture_bank.families(planes, own["palette"]),
     ]
-    fine, *families = thread_map(lambda job: job(), jobs)
+    fine, *families = thread_map(call, jobs)
     if own["levelled"]:  # flat colour stays absolute, for classes that differ in nothing else
         details.restore_colour(fine, around, levelling.CELL)
     return {"features": np.concatenate(families, axis=-1), "details": fine}

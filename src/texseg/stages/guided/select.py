@@ -54,12 +54,11 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
     ]
     # Images are comparable as wholes if their structure is small, and they are not of one class each.
     alike = mixed if state["features"]["levelled"] else []
-    learned = embedding.fit_embedding(features, valid, lesson.n_classes, alike)
     fine = [view.maps["features"]["details"] for view in lesson.views]
     typical = by_view(
         state, lambda view, y, x: sample_at(fine[view].transpose(1, 2, 0), details.STRIDE, y, x).T
     )
-    learned |= embedding.fit_words(typical[:, unmarked])
+    learned = embedding.fit_embedding(features, valid, typical[:, unmarked], lesson.n_classes, alike)
     textures = [embedding.embed_texture(learned, *own) for own in zip(features, fine, strict=True)]
     points, places = sampled(lesson, state, textures)
     families = embedding.families(learned, state["features"]["detail"].tolist())
