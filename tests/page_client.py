@@ -9,7 +9,7 @@ from PIL import Image
 from texseg.page.app import create_app
 from texseg.page.workspace import Workspace
 
-TOKEN = "secret"
+TOKEN, TICKET = "secret", "once"
 
 
 def two_halves(shape=(96, 128), seed=0):
@@ -34,7 +34,7 @@ def decoded(address):
 class Client:
     def __init__(self, folder, **settings):
         self.workspace = Workspace(folder / "images", folder / "labels", folder / "out", None, settings)
-        self.http = create_app(self.workspace, TOKEN).test_client()
+        self.http = create_app(self.workspace, TOKEN, TICKET).test_client()
 
     def ask(self, path, body=None, method=None, **query):
         method, query = method or ("GET" if body is None else "POST"), {"image": "a", "token": TOKEN} | query

@@ -1,5 +1,5 @@
 import pytest
-from page_client import TOKEN, Client, make_images
+from page_client import TICKET, TOKEN, Client, make_images
 
 
 @pytest.fixture
@@ -9,7 +9,7 @@ def client(tmp_path):
 
 
 def test_every_address_but_the_static_files_needs_the_token(client):
-    for path in ("/", "/api/folder", "/api/tile/0/0/0", "/api/preview/first", "/report.html"):
+    for path in ("/", "/api/folder", "/api/tile/0/0/0", "/api/preview/first", "/results/wrong/report.html"):
         for token in ("", "wrong", "µ"):
             assert client.http.get(path, query_string={"image": "a", "token": token}).status_code == 403
 
@@ -43,3 +43,22 @@ def test_only_the_given_images_are_served(client, tmp_path):
 
 def test_a_malformed_edit_is_refused(client):
     assert client.ask("edit", {"action": "paint", "points": [["x", 1]]}).status_code == 400
+    assert "brush" in client.paint("a", (5, 5), width=1e6)["error"]
+
+
+def test_the_address_given_to_a_browser_works_once(client):
+    assert client.http.get("/?ticket=wrong").status_code == 403
+    assert client.http.get(f"/?ticket={TICKET}").location == f"/?token={TOKEN}"
+    assert client.http.get(f"/?ticket={TICKET}").status_code == 403
+
+
+def test_the_report_and_its_links_are_served_and_nothing_else_in_the_output_folder(client, tmp_path):
+    linked = ["report.html", "areas.csv", "guided/overlays/a.png"]
+    others = ["notes.txt", "a.png", "guided/overlays/b.png", "guided/../a.png", "other/overlays/a.png"]
+    for name in linked + others:
+        (tmp_path / "out" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "out" / name).touch()
+    client.workspace.run.status = {"finished": True}
+    for name in linked + others:
+        with client.http.get(f"/results/{TOKEN}/{name}") as response:
+            assert response.status_code == (200 if name in linked else 404)

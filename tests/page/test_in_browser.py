@@ -96,6 +96,9 @@ def test_label_two_classes_see_the_overlay_reload_and_run_the_folder(tab, server
     with tab.context.expect_page() as report:
         tab.click("#report")
     expect(report.value.locator("body")).to_contain_text("b #1")
+    with report.value.expect_download() as table:
+        report.value.click("a[href='areas.csv']")
+    assert "b #1" in table.value.path().read_text()
     tab.click("#images a >> nth=1")
     tab.wait_for_selector("canvas[data-preview=saved]")
 

@@ -31,16 +31,18 @@ def serve(
 ) -> None:
     """Serve the page until Ctrl-C. Port 0 takes any free one."""
     workspace = Workspace(images, labels, out, method, settings)
-    token = secrets.token_urlsafe(24)
+    token, ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+    app = create_app(workspace, token, ticket)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     try:
-        server = create_server(create_app(workspace, token), host=LOOPBACK, port=port, threads=THREADS)
+        server = create_server(app, host=LOOPBACK, port=port, threads=THREADS)
     except (OSError, OverflowError, ValueError) as error:
         raise InputError(f"Port {port} cannot be used ({error}). Choose another with --port.") from None
-    address = f"http://{LOOPBACK}:{server.effective_port}/?token={token}"
-    print(f"Open {address}\nLabels are saved in {workspace.labels}. Press Ctrl-C to stop.", flush=True)
+    address = f"http://{LOOPBACK}:{server.effective_port}/"
+    print(f"Open {address}?token={token}")
+    print(f"Labels are saved in {workspace.labels}. Press Ctrl-C to stop.", flush=True)
     if browser:
-        _open_in_browser(address)
+        _open_in_browser(f"{address}?ticket={ticket}")
     try:
         server.run()
     finally:

@@ -1,9 +1,9 @@
-"""The page's addresses. Images are named by their stem, so no request ever carries a path."""
+"""The page's addresses. Images are named by their stem, and only results by a path."""
 
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from flask import Flask, Response, abort, request, send_file
+from flask import Flask, Response, abort, request, send_from_directory
 from pydantic import BaseModel, Field, ValidationError
 
 from texseg.errors import InputError
@@ -17,7 +17,9 @@ from texseg.page.workspace import Workspace
 from texseg.scene import Marks, Window
 
 MAX_REQUEST_BYTES = 4_000_000  # a stroke of a hundred thousand points
-REPORT_POLICY = "sandbox allow-scripts; default-src 'unsafe-inline' data:"  # it can reach nothing else
+REPORT_POLICY = "sandbox allow-downloads; default-src 'unsafe-inline' data:"  # it can reach nothing else
+MAX_BRUSH = 101  # pixels; the page offers up to 41, and far wider would fill a slide
+REPORT_FILES = ("report.html", "areas.csv", "metrics.csv")  # with the two tables that it links to
 Json = dict[str, Any]
 Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
 
@@ -110,6 +112,8 @@ def _add_image_routes(app: Flask, workspace: Workspace) -> None:
     @app.post("/api/edit")
     def edit() -> Json:
         stem, asked = request.args["image"], Edit.model_validate(request.json)
+        if asked.action == "paint" and asked.width > MAX_BRUSH:
+            raise InputError(f"A brush is at most {MAX_BRUSH} pixels wide.")
         with workspace.lock:
             raster, file, points = (
                 workspace.image(stem).raster,
@@ -179,19 +183,22 @@ def _add_folder_routes(app: Flask, workspace: Workspace) -> None:
             (workspace.start_run if request.method == "POST" else workspace.run.stop)()
         return {}
 
-    @app.get("/report.html")
-    def report() -> Response:
-        if not workspace.run.status.get("finished") or not (workspace.out / "report.html").is_file():
+    @app.get("/results/<token>/<path:name>")
+    def result(token: str, name: str) -> Response:
+        """The report and what it links to. With the token in the path, its relative links carry it."""
+        with workspace.lock:
+            is_result = name in REPORT_FILES or workspace.is_image_result(name)
+        if not is_result or not workspace.run.status.get("finished"):
             abort(404)
-        response = send_file(workspace.out / "report.html")
+        response = send_from_directory(workspace.out, name)
         response.headers["Content-Security-Policy"] = REPORT_POLICY
         return response
 
 
-def create_app(workspace: Workspace, token: str) -> Flask:
+def create_app(workspace: Workspace, token: str, ticket: str | None = None) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
-    protect(app, token)
+    protect(app, token, ticket)
     app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
     _add_folder_routes(app, workspace)
     _add_image_routes(app, workspace)

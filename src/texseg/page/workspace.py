@@ -130,6 +130,13 @@ class Workspace:
         suffix = suffix_for(kind, self.image(stem).raster.info)
         return self.out / self.recipe.method.name / kind / f"{stem}{suffix}"
 
+    def is_image_result(self, name: str) -> bool:
+        """Whether a path in the output folder reads ``<method>/<kind>/<stem>.<suffix>``."""
+        match name.split("/"):
+            case [self.recipe.method.name, kind, file]:
+                return kind.isalpha() and Path(file).stem in self.entries()
+        return False
+
     def marks(self, stem: str) -> Marks:
         """The same object for as long as the `version` stays the same."""
         image = self.image(stem)

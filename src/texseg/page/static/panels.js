@@ -1,6 +1,6 @@
 // The lists and the run panel. Users' text only ever goes into `textContent`, so it stays text.
 
-import { address } from "./server.js";
+import { REPORT } from "./server.js";
 
 const FILTER_FROM = 15; // images
 const SHOWN_CHIPS = 5;
@@ -104,6 +104,6 @@ export function showRun({ run, pooled, images, method, out }) {
     failed: "The run could not finish.",
   }[run.phase]);
   $("run-state").title = out;
-  Object.assign($("report"), { hidden: !(run.phase === "finished" && run.report), href: address("report.html") });
+  Object.assign($("report"), { hidden: !(run.phase === "finished" && run.report), href: REPORT });
   fill($("failures"), failures, (textContent) => Object.assign(document.createElement("li"), { textContent }));
 }

@@ -9,6 +9,8 @@ export function address(path, query = {}) {
   return `${path}?${new URLSearchParams({ ...query, token })}`;
 }
 
+export const REPORT = `results/${token}/report.html`;
+
 export async function ask(path, { query, method = "GET", body, signal } = {}) {
   let response;
   try {
