@@ -4,9 +4,11 @@ from label_files import marks_from_array
 from scipy.ndimage import gaussian_filter
 
 import texseg
-from texseg.algorithms.candidates import Bank
+from texseg.algorithms.candidates import Bank, Candidate
+from texseg.algorithms.grids import cell_means
 from texseg.engine.course import Course, Example
 from texseg.io.arrays import from_array
+from texseg.scene import Reach
 from texseg.settings import resolve
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -53,6 +55,18 @@ def test_textures_are_told_apart_in_any_number_of_bands(bands, features):
 def test_rgb_has_the_three_families_of_the_paper():
     families = [one.name.split("_")[0] for one in Bank(3, 23, 256, 4).candidates()]
     assert families == ["haralick"] * 84 + ["gabor"] * 84 + ["colour"] * 12
+
+
+def test_a_new_family_needs_only_its_declaration(monkeypatch):
+    def slopes(bank, planes, keys):
+        return (cell_means(np.abs(np.gradient(planes[band], axis=1)), bank.stride) for band in keys)
+
+    family = [Candidate("slope", slopes, 0, Reach(1, 4))]
+    monkeypatch.setattr(Bank, "candidates", lambda bank: family)
+    image = np.random.default_rng(0).integers(0, 256, (96, 128), np.uint8)
+    image[:, 64:] = 128
+    model = texseg.fit([image], [[(20, 20, 1), (30, 70, 1), (100, 50, 2)]], "cfs-sc")
+    assert model.predict(image[:, ::-1])[50, [5, 120]].tolist() == [2, 1]
 
 
 def test_a_subset_of_the_features_has_the_values_of_the_whole_bank():
