@@ -86,7 +86,7 @@ def test_a_bad_setting_is_named(settings):
         texseg.haralick(NOISE, **settings)
 
 
-@pytest.mark.parametrize("image", [np.zeros(5), np.zeros((0, 4)), "photo.png"])
+@pytest.mark.parametrize("image", [np.zeros(5), np.zeros((0, 4)), np.zeros((3, 40, 50)), "photo.png"])
 def test_what_is_no_image_is_refused(image):
     with pytest.raises(texseg.InputError, match="An image"):
         texseg.haralick(image)

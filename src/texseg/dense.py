@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from texseg.algorithms.haralick import LARGEST_WINDOW, NAMES, NEIGHBOURS, band_pairs, haralick_maps, pair_name
 from texseg.errors import InputError
+from texseg.io.images.stacks import bands_come_first
 from texseg.limits import MAX_BANDS
 
 
@@ -70,6 +71,11 @@ def _quantised_planes(image: ArrayLike, levels: int) -> tuple[np.ndarray, np.nda
         raise InputError(
             f"An image has shape (y, x) or (y, x, band), with up to {MAX_BANDS} bands, "
             f"and this one has {pixels.shape}."
+        )
+    if bands_come_first(pixels.shape):
+        raise InputError(
+            f"An image has its bands last, and this one has the shape {pixels.shape}. "
+            "Pass np.moveaxis(image, 0, -1)."
         )
     values = np.moveaxis(np.atleast_3d(pixels), 2, 0).astype(np.float64, order="C")
     missing = np.asarray(~np.isfinite(values).all(axis=0))

@@ -90,6 +90,15 @@ def axes_named(names: Sequence[object]) -> str | None:
     return axes if "C" in axes else axes.replace("Q", "C", 1)
 
 
+def bands_come_first(shape: tuple[int, ...]) -> bool:
+    """Whether a bare array looks like (band, y, x)."""
+    return (
+        len(shape) == 3
+        and min(shape[1:]) > USUAL_BANDS
+        and (shape[0] <= USUAL_BANDS or shape[0] < shape[1] == shape[2])
+    )
+
+
 def axes_by_shape(name: str, shape: tuple[int, ...], reading: "Reading") -> str:
     """The axes of a bare array: (y, x) or (y, x, band), after those that `t` and `z` pick from."""
     stack = "T" * (reading.t is not None) + "Z" * (reading.z is not None)
@@ -98,11 +107,7 @@ def axes_by_shape(name: str, shape: tuple[int, ...], reading: "Reading") -> str:
     if len(shape) not in (2, 3):
         hint = " If it is a Z or time stack, pick a plane with z=N or t=N." * (len(shape) > 3)
         raise InputError(f"{name} must have the shape (y, x) or (y, x, band), and has {shape}.{hint}")
-    if (
-        len(shape) == 3
-        and min(shape[1:]) > USUAL_BANDS
-        and (shape[0] <= USUAL_BANDS or shape[0] < shape[1] == shape[2])
-    ):
+    if bands_come_first(shape):
         raise InputError(
             f"{name} has the shape {shape}, and bands must come last, as (y, x, band). If they come first, "
             "pass np.moveaxis(image, 0, -1); if this is a Z stack, pick a plane with z=N."
