@@ -187,3 +187,9 @@ def test_labels_go_beside_the_images_by_default_and_need_a_method_that_takes_the
     assert Workspace(images, None, tmp_path / "out", None, {}).labels == tmp_path / "images-labels"
     with pytest.raises(InputError, match="takes no labels"):
         Workspace(images, None, tmp_path / "out", "mdscct", {})
+
+
+def test_a_class_named_like_a_remark_is_not_lost_in_the_first_column(client, file):
+    file.write_text("label,x,y\n")
+    client.paint("# 1", (3, 4))
+    assert marked(file) == {(3, 4): "# 1"}

@@ -14,7 +14,8 @@ from texseg.palette import colour_of
 
 ClassKey = int | str  # as a label file gives a class: by its id or by its name
 
-NUMBER = re.compile(r"[+-]?\d{1,30}( \d{3})?([.,]\d*)?")
+# An exponent counts as NumPy and spreadsheets write it, in 2.00e+00, so that a well named 1E3 stays a name.
+NUMBER = re.compile(r"[+-]?\d{1,30}( \d{3})?([.,]\d*([eE][+-]\d+)?)?")
 MISSING = {"NA", "NaN", "nan", "#N/A", "<NA>"}  # what R, NumPy, spreadsheets and pandas write for no value
 COLOUR = re.compile(r"#[0-9a-f]{6}")
 NAMES = ".texseg/names.json"  # every name that a class has had, so that label files outlive a renaming
@@ -160,6 +161,8 @@ class ClassTable:
         path = out / "classes.csv"
         before, names = ClassTable.read(path).entries, known_names(out)
         for entries in (before, self.entries):
+            newer = {name.casefold() for name, _ in entries.values()}
+            names = {name: own for name, own in names.items() if name.casefold() not in newer}
             names |= {name: class_id for class_id, (name, _) in entries.items()}
         text = json.dumps({name: own for name, own in names.items() if own in self._entries})
         if not (out / NAMES).exists() or (out / NAMES).read_bytes() != text.encode():

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -15,7 +16,8 @@ from texseg.limits import MAX_LABEL_ROWS
 DELIMITERS = ",;\t| "
 TITLE_ROWS = 50  # the header is looked for among this many first rows
 MAX_TEXT_BYTES = 200_000_000  # a hundred bytes for each row allowed
-FORMULA = re.compile(r"'*[=+\-@\t\r]")  # what a spreadsheet would evaluate, behind any apostrophes
+# What a spreadsheet would evaluate, or reading would take for a remark, behind any apostrophes.
+FORMULA = re.compile(r"'*([=+\-@\t\r]|# )")
 
 
 def read_text(path: Path) -> str:
@@ -78,14 +80,18 @@ class Table:
             yield row, [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
 
 
-def _split(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    row = 0
+def _reader(text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
     lines = (match[0] for match in re.finditer(r".*\n|.+", text))
-    unpaired = text.count('"') % 2
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _split(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    row, quotes_to_check = 0, '"' in text
     try:
-        for row, cells in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1):
-            if unpaired and any("\n" in cell for cell in cells):  # it has swallowed the rows below
-                raise csv.Error
+        for row, cells in enumerate(_reader(text, delimiter), 1):
+            if quotes_to_check and any("\n" in cell for cell in cells):  # a stray quote swallows rows
+                deque(_reader(text, delimiter, strict=True), maxlen=0)
+                quotes_to_check = False
             yield row, [cell.strip() for cell in cells]
     except csv.Error:
         raise InputError(

@@ -118,3 +118,18 @@ def test_the_library_takes_rows_a_label_image_or_a_data_frame():
 def test_the_library_refuses_other_arrays(labels, message):
     with pytest.raises(InputError, match=message):
         marks_from_array(labels, Blank())
+
+
+def test_a_table_saved_by_numpy_keeps_its_ids(tmp_path):
+    np.savetxt(tmp_path / "a.csv", [(1, 2, 2), (3, 4, 17)], delimiter=",", header="x,y,label")
+    assert marks_of(tmp_path / "a.csv")[0].label.tolist() == [2, 17]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [('1,1,"a\n2,2,b\n3,3,"c\n', "a quote is not closed"), ("1,1,a\n2;2;b\n", "row 3: it has one cell")],
+)
+def test_a_slip_of_the_keyboard_gets_its_cause(tmp_path, rows, message):
+    (tmp_path / "a.csv").write_text(f"x,y,label\n{rows}")
+    with pytest.raises(InputError, match=message):
+        marked(tmp_path / "a.csv")

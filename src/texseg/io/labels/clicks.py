@@ -77,6 +77,12 @@ class Clicks:
         first_plane = None
         for row, cells in table:
             if (cell := cells[label]) not in positions:
+                if not any(cells[1:]):
+                    raise table.error(
+                        row,
+                        f"it has one cell. Part its values with {table.delimiter!r}, as in the header, "
+                        "or start it with '# ' if it is a remark.",
+                    )
                 positions[cell] = len(keys)
                 try:
                     keys.append(class_key(int(cell) + 1 if counted and cell.isdecimal() else cell))
