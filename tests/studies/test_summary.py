@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from texseg.studies.summary import Interval, summarise, summary_text
+from texseg.measures.intervals import Interval
+from texseg.studies.summary import summarise, summary_text
 from texseg.studies.trial import Trial
 
 

@@ -4,31 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-from scipy.special import stdtrit
-
 from texseg.io.tables import table_text
 from texseg.measures import pool
+from texseg.measures.intervals import Interval
 from texseg.score_tables import records_text
 from texseg.studies.trial import Trial
-
-CONFIDENCE = 0.95
-
-
-class Interval(NamedTuple):
-    """Student's t interval of a mean. One value has no bounds."""
-
-    mean: float | None = None
-    low: float | None = None
-    high: float | None = None
-
-    @classmethod
-    def of(cls, values: Sequence[float]) -> "Interval":
-        if len(values) < 2:
-            return cls(*values)
-        mean, error = float(np.mean(values)), np.std(values, ddof=1) / np.sqrt(len(values))
-        half = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * error)
-        return cls(mean, mean - half, mean + half)
 
 
 class Estimate(NamedTuple):
