@@ -5,13 +5,16 @@ import numpy as np
 from texseg.algorithms.network import softmax
 
 RIDGE = 0.2
+PORTABLE_RIDGE = 0.6  # for other images, which stray further from the marks
 MOST_WEIGHT = 30  # marks a class; the pixels of a stroke are not independent witnesses
 # Fitted with the experts' weights: the logits are scores x SHARPNESS x (classes / 2)^0.17 x their own size.
 SHARPNESS, SHARPNESS_POWER = 20.5, 0.17
-PRIOR_POWER, PRIOR_ROUNDS, PRIOR_FLOOR = 0.4, 3, 4e-4
+PRIOR_POWER, PRIOR_ROUNDS, PRIOR_FLOOR = 0.4, 3, 4e-4  # areas count as (share + floor)^power
 
 
-def fit_ridge(to_marks: np.ndarray, between: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
+def fit_ridge(
+    to_marks: np.ndarray, between: np.ndarray, labels: np.ndarray, classes: int, portable: bool = False
+) -> np.ndarray:
     """Weights (class, anchor) whose product with a kernel (anchor, point) gives class scores.
 
     ``to_marks`` is the kernel (anchor, mark), ``between`` that among the anchors, and ``labels`` count from
@@ -19,7 +22,7 @@ def fit_ridge(to_marks: np.ndarray, between: np.ndarray, labels: np.ndarray, cla
     """
     counts = np.bincount(labels)
     weighted = to_marks * (min(np.median(counts[counts > 0]), MOST_WEIGHT) / counts[labels])
-    normal = weighted @ to_marks.T + RIDGE * between
+    normal = weighted @ to_marks.T + (PORTABLE_RIDGE if portable else RIDGE) * between
     normal += 1e-4 * np.eye(len(normal))  # anchors coincide in a flat image
     return np.linalg.solve(normal, weighted @ (np.eye(classes)[labels] - 1 / classes)).T.astype(np.float32)
 

@@ -46,7 +46,11 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
         """The model, and the logits of the unmarked pixels."""
         similar = kernel(mixture, points[:, anchor], places[:, anchor], points, places)
         weights = fit_ridge(
-            similar[:, labels > 0], similar[:, anchor], labels[labels > 0] - 1, lesson.n_classes
+            similar[:, labels > 0],
+            similar[:, anchor],
+            labels[labels > 0] - 1,
+            lesson.n_classes,
+            lesson.portable,
         )
         scores = weights @ similar[:, labels == 0]
         gain, offsets = calibrate(scores)
