@@ -1,6 +1,5 @@
 """From a configuration to the plan of a segmentation run."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -8,8 +7,7 @@ from typing import Any
 from texseg.engine.predictor import lesson_pixel_size, working_shape
 from texseg.engine.tiling import tile_side
 from texseg.errors import InputError, some_of
-from texseg.io.atomic import write_text
-from texseg.io.classes import NAMES, ClassTable, known_names
+from texseg.io.classes import ClassTable, known_names
 from texseg.io.listing import Entry, list_entries
 from texseg.methods import default_method
 from texseg.model_store import SavedModel
@@ -62,10 +60,8 @@ class _RunPlanner:
         self.recipes = _recipes(config, self.saved, labelled=any(entry.labels for entry in self.entries))
         self.failures: list[Failure] = []
         self.table = ClassTable.read(config.out / "classes.csv")
-        self._entries_before = self.table.entries
         self.notes: list[str] = []
-        self._names = known_names(config.out) if self.table.entries else {}
-        for name, class_id in self._names.items():
+        for name, class_id in known_names(config.out).items():
             self.table.alias(name, class_id)
         if self.saved:
             self._enter_model_classes(self.saved)
@@ -101,14 +97,6 @@ class _RunPlanner:
             except InputError:
                 continue  # it is raised again, and reported, when the image is planned
         self.table.add(keys)
-
-    def save_classes(self) -> None:
-        path = self.config.out / "classes.csv"
-        if self.table.entries != self._entries_before or not path.exists():
-            write_text(path, self.table.text())
-        names = self._names | {name: class_id for class_id, (name, _) in self.table.entries.items()}
-        if names != self._names:
-            write_text(self.config.out / NAMES, json.dumps(names))
 
     def _source(self, entry: Entry, recipe: Recipe) -> Source:
         config, takes_labels = self.config, recipe.method.takes_labels
@@ -192,7 +180,7 @@ def plan_run(config: RunConfig, survey: Survey) -> Plan:
         conclusion.files,
         tuple(tables),
         key,
-        planner.save_classes,
+        lambda: planner.table.save(config.out),
         conclusion.describe,
         planner.notes,
     )
