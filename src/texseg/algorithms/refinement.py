@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from texseg.algorithms.grids import blur, cell_means, enlarge, valid_cells, winners
+from texseg.algorithms.grids import blur, cell_means, enlarge, winners
 from texseg.algorithms.network import network_probabilities, softmax, train_network
 from texseg.algorithms.patches import Patches
 from texseg.algorithms.slow_features import thin
@@ -29,7 +29,8 @@ COARSE_SAY, LEAST_SAY, MOST_SAY = 4.0, 0.15, 0.7  # against the network's 1: the
 PORTABLE_SAY = 2.5  # on other images, the network is the more easily misled
 PROBABILITY_FLOOR = 0.02  # added before a logarithm, so that no cell is beyond persuasion
 MARK_COST = 400.0  # nats for denying a mark: more than its boundary costs, even in a block
-OUTLINE_SIGMA = 0.5  # cells; rounds off the staircase of a boundary
+CHOSEN_BONUS = 1.5  # times the largest probability, added to the odds of the decided class
+OUTLINE_SIGMA = 0.7  # cells; rounds off the staircase of a boundary
 MARGIN = 32  # pixels
 
 
@@ -126,14 +127,13 @@ def _costs(refiner: Arrays, patches: Patches, coarse: np.ndarray) -> np.ndarray:
 
 
 def decide_cells(
-    refiner: Arrays, planes: np.ndarray, coarse: np.ndarray, marked: np.ndarray | None, smoothing: float
+    refiner: Arrays, planes: np.ndarray, coarse: np.ndarray, marked: np.ndarray, smoothing: float
 ) -> np.ndarray:
     """The class of each cell, from 0. ``marked`` holds a cell's known class from 1, or 0."""
     patches = Patches(planes)
     cost = _costs(refiner, patches, coarse)
-    if marked is not None:
-        y, x = np.nonzero(marked)
-        cost[:, y, x] = MARK_COST * (np.arange(1, len(cost) + 1)[:, None] != marked[y, x])
+    y, x = np.nonzero(marked)
+    cost[:, y, x] = MARK_COST * (np.arange(1, len(cost) + 1)[:, None] != marked[y, x])
     weights = boundary_weights(patches.halved, float(refiner["contrast"]))
     return smooth_regions(cost, weights, float(refiner["thickness"]), smoothing)
 
@@ -143,24 +143,23 @@ def pixel_classes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Labels (y, x; uint16 from 1) and probabilities (class, y, x; uint8) from cells of ``stride`` pixels.
 
-    The decided class leads every other, but only just where it overrules the ``coarse`` probabilities.
+    A pixel's label leads every other class, but by little where it overrules the ``coarse`` probabilities.
     """
     chosen = decided == np.arange(len(coarse), dtype=decided.dtype)[:, None, None]
-    odds = coarse + chosen * (1.5 * coarse.max(axis=0))
+    odds = coarse + chosen * (CHOSEN_BONUS * coarse.max(axis=0))
     odds *= 255 / odds.sum(axis=0)
-    probabilities = np.empty((len(odds), *shape), np.uint8)
+    outlines, probabilities = (np.empty((len(odds), *shape), np.uint8) for _ in range(2))
 
     def interpolate(label: int) -> None:
-        probabilities[label] = enlarge(cv2.convertScaleAbs(blur(odds[label], OUTLINE_SIGMA)), stride, shape)
+        outline = blur(chosen[label] * np.float32(255), OUTLINE_SIGMA)
+        outlines[label] = enlarge(cv2.convertScaleAbs(outline), stride, shape)
+        probabilities[label] = enlarge(cv2.convertScaleAbs(odds[label]), stride, shape)
 
     thread_map(interpolate, range(len(odds)))
-    return winners(probabilities).astype(np.uint16) + 1, probabilities
-
-
-def refine_regions(
-    planes: np.ndarray, scores: np.ndarray, stride: int, valid: np.ndarray, smoothing: float = 1.0
-) -> np.ndarray:
-    """Labels (y, x; uint16 from 1) of the image ``planes`` from its coarse ``scores`` (class, y, x)."""
-    coarse = cell_probabilities(scores, stride, valid.shape)
-    refiner = fit_refiner([planes], [coarse], [valid_cells(valid, 2)])
-    return pixel_classes(decide_cells(refiner, planes, coarse, None, smoothing), coarse, 2, valid.shape)[0]
+    labels, likeliest = winners(outlines), winners(probabilities)
+    # Along boundaries the two can differ. There the classes trade probabilities, and the label breaks a tie.
+    y, x = np.nonzero(labels != likeliest)
+    own, rival = (labels[y, x], y, x), (likeliest[y, x], y, x)
+    higher, lower = probabilities[rival], probabilities[own]
+    probabilities[own], probabilities[rival] = np.minimum(higher, 254) + 1, np.maximum(lower, 1) - 1
+    return labels.astype(np.uint16) + 1, probabilities

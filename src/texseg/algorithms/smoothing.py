@@ -39,14 +39,12 @@ def colour_steps(planes: np.ndarray) -> np.ndarray:
 def boundary_weights(planes: np.ndarray, contrast: float) -> np.ndarray:
     """Weights (4, y, x) for `potts_beliefs`, lower where a squared step of colour is over ``contrast``."""
     steps = colour_steps(planes)
-    weights = np.exp(np.maximum(steps * np.float32(-0.5 / contrast), -20)) * EDGE_DISCOUNT + (
-        1 - EDGE_DISCOUNT
-    )
-    weights *= np.isfinite(steps)
+    likeness = np.exp(np.maximum(steps * np.float32(-0.5 / contrast), -20))
+    weights = (1 - EDGE_DISCOUNT + EDGE_DISCOUNT * likeness) * np.isfinite(steps)
     return weights / np.hypot(*np.array(NEIGHBOURS, np.float32).T)[:, None, None]
 
 
-def block_regions(cost: np.ndarray, weights: np.ndarray, price: float) -> np.ndarray:
+def _block_regions(cost: np.ndarray, weights: np.ndarray, price: float) -> np.ndarray:
     """The class of each block."""
     cost, weights = (np.stack([cell_means(plane, BLOCK) for plane in planes]) for planes in (cost, weights))
     weights[0, :, -1] = weights[1, :, 0] = weights[3, :, -1] = weights[1:, -1] = 0
@@ -57,11 +55,11 @@ def smooth_regions(cost: np.ndarray, weights: np.ndarray, thickness: float, smoo
     """The class (y, x) of each cell, from ``cost`` (class, y, x), which is overwritten.
 
     A high price clears doubtful islands but cuts corners. So blocks pay it, and then lean on the cells, which
-    pay less. Both prices fall with the ``thickness`` of the thinnest class.
+    pay less. The price falls with the ``thickness`` of the thinnest class; very thin ones skip the blocks.
     """
     price = smoothing * BLOCK_PRICE * (thickness / THICK) ** 0.5
     if thickness > THIN:
-        blocks = block_regions(cost, weights, price)
+        blocks = _block_regions(cost, weights, price)
         for label, plane in enumerate(cost):
             near = blur((blocks == label).astype(np.float32), BLOCK_BLUR * thickness / BLOCK)
             plane -= BLOCK_SAY * np.log(enlarge(near, BLOCK, plane.shape) + np.float32(BLOCK_FLOOR))
@@ -71,8 +69,7 @@ def smooth_regions(cost: np.ndarray, weights: np.ndarray, thickness: float, smoo
         rows = slice(max(0, band[0] - OVERLAP), band[1] + OVERLAP)
         own = weights[:, rows] * np.float32(price)
         own[1:, -1] = 0
-        return winners(-potts_beliefs(cost[:, rows], own, CELL_PASSES))[
-            band[0] - rows.start : band[1] - rows.start
-        ]
+        labels = winners(-potts_beliefs(cost[:, rows], own, CELL_PASSES))
+        return labels[band[0] - rows.start : band[1] - rows.start]
 
     return np.concatenate(thread_map(solve, row_bands(cost.shape[1], BAND)))
