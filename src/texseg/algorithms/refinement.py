@@ -29,7 +29,7 @@ COARSE_SAY, LEAST_SAY, MOST_SAY = 4.0, 0.15, 0.7  # against the network's 1: the
 PORTABLE_SAY = 2.5  # on other images, the network is the more easily misled
 PROBABILITY_FLOOR = 0.02  # added before a logarithm, so that no cell is beyond persuasion
 MARK_COST = 400.0  # nats for denying a mark: more than its boundary costs, even in a block
-CHOSEN_BONUS = 1.5  # times the largest probability, added to the odds of the decided class
+CHOSEN_BONUS = 1.2  # times the largest probability, added to the odds of the decided class
 OUTLINE_SIGMA = 0.7  # cells; rounds off the staircase of a boundary
 MARGIN = 32  # pixels
 
@@ -146,7 +146,8 @@ def pixel_classes(
     A pixel's label leads every other class, but by little where it overrules the ``coarse`` probabilities.
     """
     chosen = decided == np.arange(len(coarse), dtype=decided.dtype)[:, None, None]
-    odds = coarse + chosen * (CHOSEN_BONUS * coarse.max(axis=0))
+    odds = np.sqrt(coarse)  # tempered, which brings the mean probability close to the accuracy
+    odds += chosen * (CHOSEN_BONUS * odds.max(axis=0))
     odds *= 255 / odds.sum(axis=0)
     outlines, probabilities = (np.empty((len(odds), *shape), np.uint8) for _ in range(2))
 
