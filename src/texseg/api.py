@@ -49,7 +49,9 @@ def _narrow(labels: np.ndarray, largest_id: int) -> np.ndarray:
 
 
 def _tile_results(predictor: Predictor, example: Example) -> Iterator[tuple[Window, Arrays]]:
-    for window in tiles(example.raster.info, predictor.recipe, predictor.pixel_size):
+    for window in tiles(
+        example.raster.info, predictor.recipe, predictor.pixel_size, len(predictor.class_ids)
+    ):
         yield window, predictor.apply(example.raster, window, example.marks)
 
 

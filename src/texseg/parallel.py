@@ -97,11 +97,19 @@ class _SerialLibraries:
         self._lock = threading.Lock()
         self._inside = 0
 
+    @staticmethod
+    def _release_blas() -> None:
+        """threadpoolctl silently ignores every thread but the first that set a limit."""
+        from threadpoolctl import OpenBLASController
+
+        OpenBLASController.clear_controlling_thread(force=True)
+
     def __enter__(self) -> None:
         import cv2
 
         with self._lock:
             if not self._inside:
+                self._release_blas()
                 self._blas, self._opencv = _native_pools().limit(limits=1), cv2.getNumThreads()
                 cv2.setNumThreads(1)
             self._inside += 1
@@ -112,7 +120,9 @@ class _SerialLibraries:
         with self._lock:
             self._inside -= 1
             if not self._inside:
+                self._release_blas()
                 self._blas.restore_original_limits()
+                self._release_blas()  # for the caller's own limits, from any thread
                 cv2.setNumThreads(self._opencv)
 
 

@@ -62,15 +62,16 @@ def test_a_window_of_a_resampled_image_equals_that_part_of_the_whole(shape):
 def test_tiles_cover_a_slide_once_and_fit_the_memory():
     (recipe,) = resolve(["guided"], {})
     info = ImageInfo((30_001, 20_003), 3, "uint8")
-    assert sum(np.prod(tile.shape) for tile in tiles(info, recipe, None)) == info.pixels
+    assert sum(np.prod(tile.shape) for tile in tiles(info, recipe, None, 3)) == info.pixels
     assert (tile_side(info, recipe) + 256) ** 2 * recipe.method.bytes_per_pixel < recipe.running.memory * 1e6
 
 
-def test_a_model_with_finer_pixels_gets_smaller_tiles():
+def test_a_model_with_finer_pixels_or_many_classes_gets_smaller_tiles():
     (recipe,) = resolve(["guided"], {})
     info = ImageInfo((2000, 2000), 3, "uint8", (1.0, 1.0), "µm")
-    assert len(tiles(info, recipe, PixelSize(1.0, 1.0, "µm"))) == 1
-    assert tiles(info, recipe, PixelSize(250, 250, "nm"))[0].right <= 2000 / 4
+    assert len(tiles(info, recipe, PixelSize(1.0, 1.0, "µm"), 3)) == 1
+    assert len(tiles(info, recipe, None, 40)) > 1
+    assert tiles(info, recipe, PixelSize(250, 250, "nm"), 3)[0].right <= 2000 / 4
 
 
 def test_a_lesson_on_a_slide_is_bounded_and_sees_the_rare_class():

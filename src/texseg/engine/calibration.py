@@ -36,14 +36,14 @@ def is_grey(pixels: np.ndarray, valid: np.ndarray | None) -> bool:
 
 def _sample(pixels: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
     flat = pixels.reshape(-1, pixels.shape[2]) if valid is None or valid.all() else pixels[valid]
-    return to_unit(flat[:: len(flat) // SAMPLED_PIXELS | 1])  # an odd step misses no column parity
+    return flat[:: len(flat) // SAMPLED_PIXELS | 1]  # an odd step misses no column parity
 
 
-def _trimmed_range(values: np.ndarray) -> tuple[float, float]:
-    values = np.sort(values, axis=None)
+def _trimmed_range(values: np.ndarray) -> np.ndarray:
+    values = np.sort(values, axis=None, kind="stable" if values.itemsize == 1 else None)  # by radix
     trimmed = min(max(4, int(TRIMMED_SHARE * len(values))), len(values) // 16)
     low, high = values[trimmed], values[-1 - trimmed]
-    return (low, high) if high > low else (values[0], values[-1])
+    return to_unit(np.array([low, high] if high > low else [values[0], values[-1]]))
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,8 @@ class Calibration:
                     f"{name} has {pixels.shape[2]} band(s) and {names[0]} has {patches[0][0].shape[2]}. "
                     "Images that teach one model need the same bands."
                 )
-        values = np.concatenate([_sample(p[..., :1] if grey else p, valid) for p, valid in patches])
+        samples = [_sample(pixels[..., :1] if grey else pixels, valid) for pixels, valid in patches]
+        values = samples[0] if len(samples) == 1 else np.concatenate([to_unit(own) for own in samples])
         if not len(values):
             raise InputError("Every pixel is masked or nodata, so there is nothing to segment.")
         rgb = values.shape[1] == 3

@@ -16,6 +16,7 @@ TYPICAL_MARGIN = 128  # allowed for when a tile is sized, and kept around the ma
 LEARNING_CELL = 256  # marks are gathered in squares of this side
 LEARNING_STEP = 64  # windows start on multiples of this, so their cells fall where a tile's do
 LESSON_BYTES_PER_PIXEL = 50  # a view's pixels and maps, which stay in memory while a lesson is taught
+USUAL_CLASSES, CLASS_BYTES_PER_PIXEL = 4, 10  # what each class past the usual ones adds to a method's memory
 UNMARKED_WINDOWS = 4  # a large image, so that scaling and codebooks also see what nobody clicked on
 
 
@@ -42,14 +43,17 @@ def tile_side(info: ImageInfo, recipe: Recipe) -> int | None:
     return max(TILE_STEP, (isqrt(pixels * 3 // 4) - 2 * TYPICAL_MARGIN) // TILE_STEP * TILE_STEP)
 
 
-def tiles(info: ImageInfo, recipe: Recipe, pixel_size: PixelSize | None) -> list[Window]:
+def tiles(info: ImageInfo, recipe: Recipe, pixel_size: PixelSize | None, classes: int) -> list[Window]:
     """The windows that a model is applied to: the whole image, unless it is too large.
 
-    A model with smaller pixels enlarges what it reads, so its windows are smaller.
+    A model with smaller pixels enlarges what it reads, and one with many classes holds more maps, so the
+    windows of both are smaller.
     """
     ratio = max(1.0, *np.divide(working_shape(info, pixel_size), info.shape))
     enlarged = replace(info, shape=(round(info.shape[0] * ratio), round(info.shape[1] * ratio)))
-    side = tile_side(enlarged, recipe)
+    more = CLASS_BYTES_PER_PIXEL * max(0, classes - USUAL_CLASSES)
+    method = replace(recipe.method, bytes_per_pixel=recipe.method.bytes_per_pixel + more)
+    side = tile_side(enlarged, replace(recipe, method=method))
     return list(Window.whole(info.shape).tiles(int(side / ratio) if side else max(info.shape)))
 
 

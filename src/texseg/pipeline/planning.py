@@ -127,7 +127,7 @@ class MethodPlanner:
     def publish(self, model: ModelSource) -> None:
         self.add("export", None, PUBLISH, model.jobs, causes={}, arguments={})
 
-    def predict(self, source: Source, model: ModelSource) -> list[Job]:
+    def predict(self, source: Source, model: ModelSource, classes: int) -> list[Job]:
         """A job for each tile."""
         method, info = self.recipe.method, source.info
         code = self.survey.code(PREDICT, *(stage.module for stage in method.stages))
@@ -135,7 +135,7 @@ class MethodPlanner:
         arguments = {"files": source.files, "model": model.path, "saved": model.reference}
         enlargement = prod(working_shape(info, model.pixel_size)) / info.pixels
         jobs = []
-        for window in tiles(info, self.recipe, model.pixel_size):
+        for window in tiles(info, self.recipe, model.pixel_size, classes):
             pixels = int(enlargement * prod(window.shape))
             job = self.add(
                 "predict",
@@ -163,7 +163,7 @@ class MethodPlanner:
                 self._deliver(source, chain[-1:], {"course": self.course(chain), "classes": classes})
                 return
             model = self.model(chain, [source], portable=False)
-        predicted = self.predict(source, model)
+        predicted = self.predict(source, model, len(classes))
         stores = [[job.output, job.arguments["window"]] for job in predicted]
         self._deliver(source, predicted, {"tiles": stores, "model": model.path, "classes": classes})
 
