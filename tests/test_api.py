@@ -60,6 +60,13 @@ def test_masked_pixels_come_out_0_and_change_nothing(method):
 
 
 @every_method
+def test_many_bands_work_at_a_size_that_is_reduced(method):
+    image, truth = two_textures(shape=(350, 530), bands=7)
+    labels = segment(image, method)
+    assert (labels[truth == 2] == labels[175, 20]).mean() < 0.1
+
+
+@every_method
 @pytest.mark.parametrize("shape", [(1, 2), (3, 5), (8, 3000), (70, 70)])
 def test_tiny_long_and_constant_images_get_a_result(method, shape):
     rows = [(0, 0, 1), (shape[1] - 1, shape[0] - 1, 2)]

@@ -28,7 +28,8 @@ def to_working_size(
     if factor >= 1:
         return pixels, valid
     size = max(1, round(width * factor)), max(1, round(height * factor))
-    reduced = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).reshape(size[1], size[0], -1)
+    groups = (pixels[..., band : band + 4] for band in range(0, pixels.shape[2], 4))  # the most that it takes
+    reduced = np.dstack([cv2.resize(group, size, interpolation=cv2.INTER_AREA) for group in groups])
     if valid.all():
         return reduced, np.ones(size[::-1], bool)
     return reduced, cv2.resize(valid.astype(np.float32), size, interpolation=cv2.INTER_AREA) > 0
