@@ -24,7 +24,7 @@ def _bar() -> Iterator[tuple[Display, Callable[[str], None]]]:
     columns = "Segmenting", BarColumn(), MofNCompleteColumn(), "jobs", TimeRemainingColumn()
     console = Console(file=sys.stderr)
     with Progress(*columns, console=console, transient=True, redirect_stderr=False) as bar:
-        task = bar.add_task("")
+        task = bar.add_task("", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total), console.print
 
 
