@@ -27,8 +27,12 @@ EXPERTS = {
     "local colour": {"flat": 0.28, "envelope": 0.232, "grain": 0.25, "tophat": 0.204, "relative": 0.136},
     "mix of details": {"words": 0.25, "relative": 0.1, "tophat": 0.05},
 }
+# In other images the details shift, so their mix gives way to an expert that does without them.
+PORTABLE_EXPERTS = {name: weights for name, weights in EXPERTS.items() if "words" not in weights} | {
+    "isotropic texture": {"isotropic": 0.5, "isotropic-wide": 0.2}
+}
 PRIOR_LOGITS = (1.1, 0.55, -0.6, 0.0)  # of each expert's share, before the marks are seen
-PORTABLE_LOGITS = (-1.0, 0.55, -1.23, -np.inf)  # in other images, textures turn and details shift
+PORTABLE_LOGITS = (-1.0, 0.55, -1.23, 0.55)  # of `PORTABLE_EXPERTS`; in other images, textures turn
 STROKE_LOGITS = (0, 0, 0.7, 0)  # more for each e-fold past `FEW_MARKS`, as strokes flatter wide pooling
 FEW_MARKS = 5  # a class, which is what the weights were fitted with
 EVIDENCE = 12.4  # logits for a unit of alignment
@@ -41,7 +45,9 @@ DRIFT_PENALTY = 10  # on the variance between images, against that of all cells
 SMALLEST_VARIANCE = 1e-3  # of a family; one that varies less is rounding noise
 
 
-def expert_metrics(families: np.ndarray, points: np.ndarray, alike: Sequence[np.ndarray]) -> np.ndarray:
+def expert_metrics(
+    families: np.ndarray, points: np.ndarray, alike: Sequence[np.ndarray], portable: bool = False
+) -> np.ndarray:
     """Squared weights (expert, coordinate), from each coordinate's family and typical (coordinate, cell).
 
     ``alike`` holds such points of each image that shows the same things. What drifts among them counts less.
@@ -50,7 +56,8 @@ def expert_metrics(families: np.ndarray, points: np.ndarray, alike: Sequence[np.
     variance = (families[:, None] == families) @ (
         points.var(axis=1) + DRIFT_PENALTY * drift
     ) + SMALLEST_VARIANCE
-    weights = np.array([[expert.get(family, 0) for family in families] for expert in EXPERTS.values()])
+    experts = PORTABLE_EXPERTS if portable else EXPERTS
+    weights = np.array([[expert.get(family, 0) for family in families] for expert in experts.values()])
     return (weights**2 / variance).astype(np.float32)
 
 
@@ -113,7 +120,8 @@ def weigh_experts(
     lead = alignment(similarity(places, places, decay), labels) - evidence.mean()
     order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
     sums = np.cumsum(shares[order, None, None] * kernels[order], axis=0)
-    names = [f"{name} ({share:.0%})" for name, share in zip(EXPERTS, shares, strict=True)]
+    experts = EXPERTS if side else PORTABLE_EXPERTS
+    names = [f"{name} ({share:.0%})" for name, share in zip(experts, shares, strict=True)]
     return {
         "metrics": metrics,
         "shares": shares,

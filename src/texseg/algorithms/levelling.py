@@ -11,6 +11,7 @@ CELL = 8  # pixels
 RADIUS = 112  # pixels
 SIGMA = 80  # pixels; cut at the radius, so the mean is nearly even
 MOST_WIDE_SHARE = 0.08  # of the variance; with more, levelling would hide how large regions differ
+CONTRAST_FLOOR = 1.5  # added to the spread of lightness, so that the noise of blank areas stays faint
 
 
 def surroundings(planes: np.ndarray) -> np.ndarray:
@@ -27,6 +28,28 @@ def levelled(planes: np.ndarray, around: np.ndarray) -> np.ndarray:
     return np.stack(
         [plane - enlarge(own, CELL, plane.shape) for plane, own in zip(planes, around, strict=True)]
     )
+
+
+def _log_contrast(planes: np.ndarray) -> np.ndarray:
+    mean, square = surroundings(np.stack([planes[0], np.square(planes[0])]))
+    return np.log(np.sqrt(np.abs(square - mean * mean)) + np.float32(CONTRAST_FLOOR))
+
+
+def fit_contrast(images: Sequence[np.ndarray], valid: Sequence[np.ndarray]) -> tuple[float, float]:
+    """The ``typical`` log contrast of the surroundings, and the ``power`` from 0 to 1 for `contrast_gain`.
+
+    Contrast that varies between images is put down to the stain, and within one to what it shows. The power
+    is the ratio of those two variances. It is 0 for grey images, as grey micrographs lose by it.
+    """
+    logs = [_log_contrast(planes)[valid_cells(own, CELL)] for planes, own in zip(images, valid, strict=True)]
+    means, within = np.array([own.mean() for own in logs]), np.mean([own.var() for own in logs])
+    power = min(1.0, float(means.var() / (within + 1e-6))) if len(images[0]) > 1 else 0.0
+    return float(means.mean()), power
+
+
+def contrast_gain(planes: np.ndarray, typical: float, power: float) -> np.ndarray:
+    """The factor (y, x) on the `levelled` ``planes`` that brings their contrast towards the typical one."""
+    return enlarge(np.exp(power * (typical - _log_contrast(planes))), CELL, planes.shape[1:])
 
 
 def can_level(images: Sequence[np.ndarray], valid: Sequence[np.ndarray]) -> bool:

@@ -26,7 +26,8 @@ INSET_SHARE, MOST_INSET = 0.15, 3  # the network learns from this far inside the
 BLUR_SHARE, MOST_BLUR = 0.3, 7  # the coarse probabilities are blurred, as it knows the boundaries better
 DOUBT_SIGMA = 2.0  # cells; uncalibrated scores are taken as certain but for a blur of their boundaries
 COARSE_SAY, LEAST_SAY, MOST_SAY = 4.0, 0.15, 0.7  # against the network's 1: the first over the thickness
-PORTABLE_SAY = 2.5  # on other images, the network is the more easily misled
+PORTABLE_SAY, PORTABLE_BLUR = 2.5, 2  # on other images, the network is the more easily misled
+PORTABLE_TEMPER = 0.15  # on its logits there, so that it counts only where it is very sure
 PROBABILITY_FLOOR = 0.02  # added before a logarithm, so that no cell is beyond persuasion
 MARK_COST = 400.0  # nats for denying a mark: more than its boundary costs, even in a block
 CHOSEN_BONUS = 1.2  # times the largest probability, added to the odds of the decided class
@@ -81,7 +82,7 @@ def _training_set(
         labels = np.repeat(np.arange(len(chosen)), quotas[index])
         return patches.at(cells[np.concatenate(chosen)]), labels, [steps.sum(), len(steps)]
 
-    inputs, labels, steps = zip(*thread_map(draw, np.flatnonzero(quotas.any(axis=1))), strict=True)
+    inputs, labels, steps = zip(*thread_map(draw, np.flatnonzero(quotas.any(axis=1)).tolist()), strict=True)
     total, count = np.sum(steps, axis=0)
     return np.concatenate(inputs), np.concatenate(labels), total / max(count, 1) + 1e-3
 
@@ -101,16 +102,17 @@ def fit_refiner(
     first, second = train_network(inputs, labels, classes, STEPS)
     return {
         "first_layer": first,
-        "second_layer": second,
+        "second_layer": PORTABLE_TEMPER * second if portable else second,
         "contrast": np.array(contrast),
         "thickness": np.array(thinnest),
+        "blur": np.array(min(BLUR_SHARE * thinnest, PORTABLE_BLUR if portable else MOST_BLUR), float),
         "say": np.array(PORTABLE_SAY if portable else np.clip(COARSE_SAY / thinnest, LEAST_SAY, MOST_SAY)),
     }
 
 
 def _costs(refiner: Arrays, patches: Patches, coarse: np.ndarray) -> np.ndarray:
     cost, floor = np.empty_like(coarse), np.float32(PROBABILITY_FLOOR)
-    sigma = min(BLUR_SHARE * float(refiner["thickness"]), MOST_BLUR)
+    sigma = float(refiner["blur"])
 
     def coarse_cost(label: int) -> None:
         cost[label] = -float(refiner["say"]) * np.log(blur(coarse[label], sigma) + floor)

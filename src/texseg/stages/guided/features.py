@@ -24,24 +24,35 @@ PALETTE_PIXELS = 4096
 MARGIN = 48  # working pixels; the widest blurs look a little further, with next to no weight
 
 
+def _level(planes: np.ndarray, learned: Arrays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The planes less their surroundings; the same with even contrast, for texture; and the surroundings."""
+    around = levelling.surroundings(planes)
+    gain = levelling.contrast_gain(planes, float(learned["contrast"]), float(learned["contrast_power"]))
+    planes = levelling.levelled(planes, around)
+    return planes, planes * gain, around
+
+
 def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
     views = [view for view in lesson.views if view.valid.any()]
     reduction = native_reduction([view.pixels for view in views], [view.valid for view in views])
     images = [working_planes(view.pixels, reduction) for view in views]
     valid = [valid_cells(view.valid, reduction) for view in views]
     level = lesson.portable and levelling.can_level(images, valid)
+    textured, contrast = images, {}
     if level:
-        images = [levelling.levelled(planes, levelling.surroundings(planes)) for planes in images]
+        typical, power = levelling.fit_contrast(images, valid)
+        contrast = {"contrast": np.array(typical), "contrast_power": np.array(power)}
+        images, textured, _ = map(list, zip(*(_level(planes, contrast) for planes in images), strict=True))
     colours = [
         planes.reshape(len(planes), -1)[:, thin(np.flatnonzero(usable), PALETTE_PIXELS // len(views) + 1)].T
-        for planes, usable in zip(images, valid, strict=True)
+        for planes, usable in zip(textured, valid, strict=True)
     ]
     jobs = (
         lambda: texture_bank.fit_palette(np.concatenate(colours)),
         lambda: np.array(details.typical_edge(images, valid)),
     )
     palette, edge = thread_map(call, jobs)
-    return {
+    return contrast | {
         "reduction": np.array(reduction),
         "levelled": np.array(int(level)),
         "edge": edge,
@@ -53,13 +64,12 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
 
 def apply(view: View, state: State, settings: Settings) -> Arrays:
     own = state["features"]
-    planes = working_planes(view.pixels, int(own["reduction"]))
+    planes = textured = working_planes(view.pixels, int(own["reduction"]))
     if own["levelled"]:
-        around = levelling.surroundings(planes)
-        planes = levelling.levelled(planes, around)
+        planes, textured, around = _level(planes, own)
     jobs = [
         lambda: details.describe_details(planes, float(own["edge"])),
-        *texture_bank.families(planes, own["palette"]),
+        *texture_bank.families(textured, own["palette"]),
     ]
     fine, *families = thread_map(call, jobs)
     if own["levelled"]:  # flat colour stays absolute, for classes that differ in nothing else

@@ -63,7 +63,7 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
     points, places = sampled(lesson, state, textures)
     families = embedding.families(learned, state["features"]["detail"].tolist())
     by_image = [points[:, unmarked & (sample["view"] == index)] for index in alike]
-    metrics = experts.expert_metrics(families, points[:, unmarked], by_image)
+    metrics = experts.expert_metrics(families, points[:, unmarked], by_image, lesson.portable)
     side = None if lesson.portable else float(np.sqrt(np.prod(lesson.views[0].image_shape, dtype=float)))
     anchors, trust = sample["anchor"] > 0, 0.0
     if side and not lesson.windowed:  # windows lie around the marks, so they cannot tell how those are spread
