@@ -32,7 +32,7 @@ PORTABLE_EXPERTS = {name: weights for name, weights in EXPERTS.items() if "words
     "isotropic texture": {"isotropic": 0.5, "isotropic-wide": 0.2}
 }
 PRIOR_LOGITS = (1.1, 0.55, -0.6, 0.0)  # of each expert's share, before the marks are seen
-PORTABLE_LOGITS = (-1.0, 0.55, -1.23, 0.55)  # of `PORTABLE_EXPERTS`; in other images, textures turn
+PORTABLE_LOGITS = (-1.0, 0.55, -1.23, -0.5)  # of `PORTABLE_EXPERTS`; in other images, textures turn
 STROKE_LOGITS = (0, 0, 0.7, 0)  # more for each e-fold past `FEW_MARKS`, as strokes flatter wide pooling
 FEW_MARKS = 5  # a class, which is what the weights were fitted with
 EVIDENCE = 12.4  # logits for a unit of alignment
