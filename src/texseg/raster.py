@@ -27,7 +27,8 @@ class ImageInfo:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "ImageInfo":
-        return cls(**fields | {name: tuple(own) for name, own in fields.items() if isinstance(own, list)})
+        tuples: dict[str, Any] = {name: tuple(own) for name, own in fields.items() if isinstance(own, list)}
+        return cls(**fields | tuples)
 
     @property
     def pixels(self) -> int:

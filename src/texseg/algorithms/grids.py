@@ -52,10 +52,10 @@ def tap_offsets(radius: float, step: int) -> np.ndarray:
 def pad_for_taps(values: np.ndarray, length: int, step: int, axes: tuple[int, ...] = (0,)) -> np.ndarray:
     """(y, x) mirrored along ``axes``, as far as ``length`` taps reach from its cells."""
     before = (length - step) // 2
-    down, across = (
+    (top, bottom), (left, right) = (
         (before, before + -values.shape[axis] % step) if axis in axes else (0, 0) for axis in (0, 1)
     )
-    return cv2.copyMakeBorder(values, *down, *across, cv2.BORDER_REFLECT)
+    return cv2.copyMakeBorder(values, top, bottom, left, right, cv2.BORDER_REFLECT)
 
 
 def filter_rows(padded: np.ndarray, taps: np.ndarray, step: int) -> np.ndarray:

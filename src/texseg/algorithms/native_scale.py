@@ -46,7 +46,7 @@ def _cutoff(rows: Sequence[np.ndarray]) -> float:
     """The frequency past which the power of the differences stays far below what it is before."""
     window = np.hanning(PIECE - 1).astype(np.float32)
     spectra = [np.square(np.abs(np.fft.rfft(own * window, PIECE))).sum(axis=0) for own in rows]
-    power = sum(own / (own.sum() + 1e-12) for own in spectra)
+    power = np.sum([own / (own.sum() + 1e-12) for own in spectra], axis=0)
     # The gain discounts the side lobes that linear interpolation leaves.
     gain = np.arange(1, len(power) + 1) ** 2
     beyond = gain * np.maximum.accumulate((power / gain)[::-1])[::-1]

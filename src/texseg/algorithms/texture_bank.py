@@ -34,7 +34,7 @@ _BRIGHTER_NEIGHBOURS = np.append(np.bitwise_count(_RINGS[_UNIFORM]), 9)  # by pa
 def local_patterns(lightness: np.ndarray, radius: int) -> np.ndarray:
     """The uniform local binary pattern (y, x) of each pixel, from the eight on a square around it."""
     height, width = lightness.shape
-    padded = cv2.copyMakeBorder(lightness, *[radius] * 4, cv2.BORDER_REFLECT_101)
+    padded = cv2.copyMakeBorder(lightness, radius, radius, radius, radius, cv2.BORDER_REFLECT_101)
     codes = np.zeros(lightness.shape, np.uint8)
     for y, x in ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)):
         codes += codes
