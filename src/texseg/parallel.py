@@ -32,9 +32,20 @@ def available_threads() -> int:
     return max(1, min([available_cores(), *(int(value) for value in asked if value.isdigit())]))
 
 
+def _reuse_memory() -> None:
+    """Freeing one large, untouched block makes glibc reuse smaller ones rather than map them afresh.
+
+    See mallopt(3). Page faults otherwise take a tenth of a method's time, and hold up other threads.
+    """
+    import numpy
+
+    numpy.empty(30 << 20, numpy.uint8)
+
+
 @cache
 def _pool(_process: int) -> ThreadPoolExecutor:
     """One pool a process, since a forked child inherits none of the threads."""
+    _reuse_memory()
     return ThreadPoolExecutor(os.cpu_count(), "texseg")
 
 
@@ -80,13 +91,10 @@ def use_threads(count: int | None) -> Iterator[None]:
 @cache
 def _native_pools() -> Any:
     import cv2  # noqa: F401  Each of the two loads a BLAS of its own, which must be there to be found.
-    import numpy
     import scipy.linalg  # noqa: F401
     from threadpoolctl import ThreadpoolController
 
-    # Freeing one large, untouched block raises the size up to which glibc reuses memory rather than
-    # mapping it afresh (see mallopt(3)). That saves a tenth of a method's time in page faults.
-    numpy.empty(30 << 20, numpy.uint8)
+    _reuse_memory()
     return ThreadpoolController()
 
 
