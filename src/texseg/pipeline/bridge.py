@@ -44,9 +44,10 @@ def rule_places() -> dict[str, int]:
     return stages | {name: place for place, name in enumerate(SHARED_RULES, max(stages.values()) + 1)}
 
 
-def side_by_side(jobs: list[Job], *, tiles: bool = False) -> int:
-    """How many images, or tiles of images, these jobs work on."""
-    return len({(job.method, job.unit, tiles and job.part) for job in jobs if job.part or not tiles})
+def side_by_side(jobs: list[Job]) -> tuple[int, int]:
+    """How many images these jobs work on, and how many tiles."""
+    images = {(job.method, job.unit) for job in jobs}
+    return len(images), len({(job.method, job.unit, job.part) for job in jobs if job.part})
 
 
 @contextmanager
@@ -162,7 +163,7 @@ class Bridge:
 
     @cached_property
     def _widths(self) -> tuple[int, int]:
-        return side_by_side(self._planned.pending), side_by_side(self._planned.pending, tiles=True)
+        return side_by_side(self._planned.pending)
 
     def threads(self, rule: str, wildcards: Any) -> int:
         """A job gets the cores that no other job could use."""

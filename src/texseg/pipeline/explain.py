@@ -33,7 +33,7 @@ def explain(session: Session, cores: int) -> list[str]:
         names = list(dict.fromkeys(images))
         shown = some_of(names) + (f" ({len(images)} jobs)" if len(images) > len(names) else "")
         lines.append(f"{method} {rule}: {shown}: {reason}")
-    busy = min(cores, max(2, side_by_side(pending), side_by_side(pending, tiles=True)))
+    busy = min(cores, max(2, *side_by_side(pending)))
     seconds = STARTING_SECONDS + sum(job.seconds for job in pending) / busy
     disk = decimal(int(sum(job.disk_bytes for job in pending)))
     return [

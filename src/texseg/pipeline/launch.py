@@ -42,7 +42,7 @@ def _start_workers(session: Session, cores: int) -> None:
     for method in {job.method for job in pending}:
         rules = {job.rule for job in pending if job.method == method}
         modules |= {own.module: None for own in get_method(method).stages if rules & {own.name, "predict"}}
-    session.workers.start(min(cores, max(side_by_side(pending), side_by_side(pending, tiles=True))), modules)
+    session.workers.start(min(cores, max(side_by_side(pending))), modules)
 
 
 def _arguments(session: Session, cores: int, profile: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from texseg.declaration import Settings
 from texseg.engine.predictor import PixelSize, lesson_pixel_size, working_shape
 from texseg.engine.tiling import lesson_pixels, peak_bytes, taught_whole, tile_side, tiles
 from texseg.io.image_files import PICTURE_SUFFIXES
@@ -41,6 +42,10 @@ class ModelSource:
     reference: list[str] | None = None
 
 
+def _as_causes(settings: Settings) -> dict[str, Any]:
+    return {f"the setting {name}": value for name, value in settings}
+
+
 class MethodPlanner:
     """Each method appends to ``jobs``."""
 
@@ -63,7 +68,7 @@ class MethodPlanner:
         return {
             "the image": [source.pixels_key for source in sources],
             "the libraries": self.survey.libraries,
-            **{f"the setting {name}": value for name, value in self.recipe.reading},
+            **_as_causes(self.recipe.reading),
         }
 
     def unpack(self, source: Source, out: Path) -> Source:
@@ -94,7 +99,7 @@ class MethodPlanner:
         chain: list[Job] = []
         for index, stage in enumerate(method.stages[:stages]):
             causes = first if index == 0 else labels if index == 1 and method.takes_labels else {}
-            own = {f"the setting {name}": value for name, value in self.recipe.stages[stage.name]}
+            own = _as_causes(self.recipe.stages[stage.name])
             code = self.survey.code(stage.module, *([] if index else [TEACH]))
             stores = {job.rule: job.output for job in chain}
             job = self.add(
@@ -174,7 +179,7 @@ class MethodPlanner:
             "seconds": JOB_SECONDS + EXPORT_SECONDS_PER_MEGAPIXEL * megapixels,
             "memory_bytes": min(EXPORT_BYTES, 40 * source.info.pixels),
         }
-        writing = {f"the setting {name}": value for name, value in self.recipe.writing}
+        writing = _as_causes(self.recipe.writing)
         causes = writing | {"the classes": result["classes"], "its code": self.survey.code(EXPORT)}
         disk = RESULT_BYTES_PER_PIXEL * source.info.pixels
         self.add(

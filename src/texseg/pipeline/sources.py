@@ -31,6 +31,10 @@ def check_unchanged(*references: list[str] | None) -> None:
             raise InputError(f"{path} changed during the run. Run the same command again.")
 
 
+def check_files(*files: dict[str, Any]) -> None:
+    check_unchanged(*(own[kind] for own in files for kind in ("image", "mask", "labels")))
+
+
 class _Unpacked(Raster):
     """What `texseg.pipeline.tasks.unpack` stored."""
 

@@ -6,8 +6,8 @@ from texseg.io.stores import StoreWriter
 from texseg.io.truth import read_truth
 from texseg.measures.evaluation import check_shapes
 from texseg.pipeline.jobs import Job
-from texseg.pipeline.sources import check_unchanged
-from texseg.pipeline.tasks.teach import check_files, open_course
+from texseg.pipeline.sources import check_files, check_unchanged
+from texseg.pipeline.tasks.teach import open_course
 from texseg.studies.catalogue import get_study
 from texseg.studies.experiment import Experiment
 

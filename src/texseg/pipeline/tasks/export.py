@@ -18,8 +18,8 @@ from texseg.outcomes import Outcome
 from texseg.palette import colour_of
 from texseg.pipeline.jobs import Job
 from texseg.pipeline.ledger import Ledger
+from texseg.pipeline.sources import check_files
 from texseg.pipeline.tasks.results import Result, open_result
-from texseg.pipeline.tasks.teach import check_files
 from texseg.scene import Arrays, Window
 
 OVERLAY_SIDE = 2048  # longer images get a reduced overlay

@@ -5,7 +5,8 @@ from pathlib import Path
 from texseg.io.stores import StoreWriter
 from texseg.model_store import write_model
 from texseg.pipeline.jobs import Job
-from texseg.pipeline.tasks.teach import check_files, open_course
+from texseg.pipeline.sources import check_files
+from texseg.pipeline.tasks.teach import open_course
 
 
 def run(job: Job, out: Path, store: StoreWriter) -> None:

@@ -8,9 +8,8 @@ from texseg.engine.predictor import Predictor
 from texseg.io.stores import StoreWriter
 from texseg.model_store import SavedModel
 from texseg.pipeline.jobs import Job
-from texseg.pipeline.sources import check_unchanged, open_marks, open_raster
+from texseg.pipeline.sources import check_files, check_unchanged, open_marks, open_raster
 from texseg.pipeline.tasks.recent import recent
-from texseg.pipeline.tasks.teach import check_files
 from texseg.scene import Window
 from texseg.settings import resolve
 

@@ -7,7 +7,7 @@ from texseg.engine.course import Course, Example, StageResult
 from texseg.errors import InputError
 from texseg.io.stores import Store, StoreWriter
 from texseg.pipeline.jobs import Job
-from texseg.pipeline.sources import check_unchanged, open_marks, open_raster
+from texseg.pipeline.sources import check_files, open_marks, open_raster
 from texseg.pipeline.tasks.recent import recent
 from texseg.settings import resolve
 
@@ -16,10 +16,6 @@ def _load(path: Path) -> StageResult:
     store = Store(path)
     maps = [store.section(f"view_{index}") for index in range(store.attributes["views"])]
     return StageResult(store.section("state"), maps)
-
-
-def check_files(*files: dict[str, Any]) -> None:
-    check_unchanged(*(own[kind] for own in files for kind in ("image", "mask", "labels")))
 
 
 def open_course(method: str, arguments: dict[str, Any], out: Path) -> Course:

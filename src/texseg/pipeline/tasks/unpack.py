@@ -7,8 +7,7 @@ import numpy as np
 
 from texseg.io.stores import StoreWriter
 from texseg.pipeline.jobs import Job
-from texseg.pipeline.sources import open_raster
-from texseg.pipeline.tasks.teach import check_files
+from texseg.pipeline.sources import check_files, open_raster
 from texseg.scene import Window
 from texseg.settings import resolve
 
