@@ -79,9 +79,12 @@ def test_label_two_classes_see_the_overlay_reload_and_run_the_folder(tab, server
     add_class(tab, "<b>blue", (100, 20), (120, 70))
     assert not tab.locator("#classes b").count()
 
-    with tab.expect_response(re.compile("preview/refined")) as refined:
-        tab.reload()
+    responses = []
+    tab.context.on("response", lambda response: responses.append(response))
+    tab.reload()
     tab.wait_for_selector("canvas[data-preview=refined]")
+    # The last one: the page before the reload may have had an answer on its way, whose body is gone.
+    refined = [own for own in responses if "preview/refined" in own.url][-1].json()
     tab.locator("#opacity").fill("100")
     assert (shown_colour(tab, 25, 40), shown_colour(tab, 90, 50)) == ("#e69f00", "#0072b2")
     expect(tab.locator(".fraction").first).to_have_text(re.compile(r"(4[5-9]|5[0-4])\.\d%"))
@@ -105,11 +108,11 @@ def test_label_two_classes_see_the_overlay_reload_and_run_the_folder(tab, server
     (tmp_path / "images" / "b #1.png").unlink()
     expect(tab.locator("#run")).to_have_text("Run 1 image")
     tab.click("#run")
-    expect(tab.locator("#run")).to_have_text("Stop")
+    tab.wait_for_function("() => document.querySelector('#run').textContent == 'Stop'")  # at every frame
     expect(tab.locator("#run-state")).to_contain_text(re.compile("[Ff]inish"), timeout=PATIENCE)
     assert tab.locator("#failures li").all_inner_texts() == []
     written = Image.open(results / "guided" / "labels" / "a.png")
-    assert np.array_equal(decoded(refined.value.json()["overlay"]).convert("RGB"), written.convert("RGB"))
+    assert np.array_equal(decoded(refined["overlay"]).convert("RGB"), written.convert("RGB"))
 
 
 def test_brush_erase_undo_a_second_tab_and_a_killed_server_lose_nothing(tab, server, tmp_path):
