@@ -1,13 +1,14 @@
 """What a stage is given: views of images, the marks on them, and what earlier stages made."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 Arrays = dict[str, np.ndarray]
 State = Mapping[str, Arrays]  # by stage name
+Kept = TypeVar("Kept")
 
 
 class Window(NamedTuple):
@@ -97,6 +98,15 @@ class View:
     image_shape: tuple[int, int]
     marks: Marks
     maps: Mapping[str, Arrays]  # what each earlier stage's ``apply`` returned for this view
+    kept: dict[str, Any] | None = None  # for `once`; None where there are too many views to keep anything
+
+    def once(self, name: str, make: Callable[[], Kept]) -> Kept:
+        """``make()``, or what it gave an earlier ``fit`` or ``apply`` of this run. Nobody may change it."""
+        if self.kept is None:
+            return make()
+        if name not in self.kept:
+            self.kept[name] = make()
+        return self.kept[name]
 
     @property
     def shape(self) -> tuple[int, int]:

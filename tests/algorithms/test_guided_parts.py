@@ -1,11 +1,15 @@
 import cv2
 import numpy as np
 import pytest
+from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from texseg.algorithms import experts, kernel_ridge, patches
 from texseg.algorithms.edge_pooling import pool_within_edges
+from texseg.algorithms.eigenvectors import leading_directions
 from texseg.algorithms.islands import doubt_islands
+from texseg.algorithms.lanes import WIDTH
 from texseg.algorithms.native_scale import native_reduction
 from texseg.algorithms.network import network_probabilities, train_network
 from texseg.algorithms.slow_features import fit_slow_features
@@ -14,6 +18,17 @@ from texseg.algorithms.suggestions import next_clicks
 
 def noise(*shape):
     return np.random.default_rng(0).standard_normal(shape, np.float32)
+
+
+def tiled(rows):
+    return rows.reshape(-1, WIDTH, rows.shape[1]).swapaxes(1, 2).copy()
+
+
+@pytest.mark.parametrize(("size", "count"), [(1, 3), (9, 9), (70, 4)])
+def test_leading_directions_are_those_of_scipy(size, count):
+    total, within = (own.T @ own for own in noise(2, 200, size))
+    expected = eigh(total, within)[1][:, ::-1][:, :count]
+    assert np.allclose(np.abs(leading_directions(total, within, count)), np.abs(expected), atol=1e-4)
 
 
 def test_pooling_removes_noise_and_keeps_an_edge():
@@ -35,7 +50,18 @@ def test_the_slowest_mixture_finds_the_regions_among_louder_noise():
 def test_similarity_is_the_exponential_of_a_weighted_distance():
     points, metric = 100 + noise(4, 30), np.array([0.5, 0, 2, 1], np.float32)
     expected = np.exp(-cdist(points.T[:5], points.T, "euclidean", w=metric))
-    assert np.allclose(experts.similarity(points[:, :5], points, metric), expected, atol=3e-3)
+    assert np.allclose(experts.similarity(points[:, :5], points, metric), expected, atol=1e-4)
+
+
+def test_the_kernel_is_the_sum_of_the_experts_lowered_with_distance():
+    points, places = noise(3, 21), 9 * noise(2, 21)
+    metrics, decay = np.float32([[1, 0, 2], [0, 3, 0]]), np.float32([0.01, 0.01])
+    mixture = {"metrics": metrics, "shares": np.array([0.7, 0.3]), "decay": decay, "nearness": np.array(0.4)}
+    one, other = (np.exp(-cdist(points.T[:6], points.T, w=metric)) for metric in metrics)
+    expected = (0.7 * one + 0.3 * other) * (0.6 + 0.4 * np.exp(-cdist(places.T[:6], places.T) / 10))
+    assert np.allclose(
+        experts.kernel(mixture, points[:, :6], places[:, :6], points, places), expected, atol=1e-5
+    )
 
 
 def test_the_expert_that_meets_the_constraints_gets_the_largest_share():
@@ -59,16 +85,23 @@ def test_the_offsets_favour_the_class_that_covers_more():
 
 
 def test_the_network_learns_what_no_line_separates():
-    inputs = noise(3000, 3) * np.float32([1, 50, 0]) + np.float32([0, 200, 1])
+    inputs = noise(3200, 3) * np.float32([1, 50, 0]) + np.float32([0, 200, 1])
     labels = ((inputs[:, 0] > 0) ^ (inputs[:, 1] > 200)).astype(int)
-    probabilities = network_probabilities(inputs, *train_network(inputs, labels, 2, 300))
-    assert (probabilities.argmax(axis=0) == labels).mean() > 0.97
+    probabilities = network_probabilities(tiled(inputs), *train_network(inputs, labels, 2, 300))
+    assert (probabilities.argmax(axis=1).ravel() == labels).mean() > 0.97
+
+
+def test_the_network_equals_its_plain_form():
+    inputs, first, second = noise(48, 7), noise(7, 9), noise(5, 9)
+    expected = softmax(np.maximum(inputs @ first, 0) @ second.T, axis=1)
+    assert np.allclose(network_probabilities(tiled(inputs), first, second), tiled(expected), atol=1e-5)
 
 
 def test_differences_equal_their_plain_form():
     padded = noise(10, 12)
-    found = patches._differences(padded[:, ::2].copy(), padded[:, 1::2].copy()).reshape(4, 2, 3, 4)
-    for own, shift in zip(found, [(0, 1), (1, -1), (1, 0), (1, 1)], strict=True):
+    found = np.empty((8, 3, 4), np.float32)
+    patches._differences(np.array([padded[:, ::2], padded[:, 1::2]]), found)
+    for own, shift in zip(found.reshape(4, 2, 3, 4), [(0, 1), (1, -1), (1, 0), (1, 1)], strict=True):
         before, after = (np.roll(padded, np.multiply(shift, sign), (0, 1)) for sign in (1, -1))
         plain = np.abs([after - before, (after + before) / 2 - padded])[:, 2:-2, 2:-2]
         assert np.allclose(own, plain.reshape(2, 3, 2, 4, 2).mean(axis=(2, 4)), atol=1e-5)
@@ -79,6 +112,12 @@ def test_a_patch_is_the_normalised_square_around_a_cell():
     inputs = patches.Patches(planes).at(np.array([2 * 7 + 3]))[0]
     assert np.corrcoef(inputs[:25], planes[0, 2:7, 4:9].ravel())[0, 1] == pytest.approx(1)
     assert inputs[-1] == 1
+
+
+def test_whole_rows_of_patches_equal_single_ones():
+    prepared = patches.Patches(10 * noise(4, 9, 41))
+    rows = prepared.rows(1, 5).swapaxes(1, 2).reshape(4, 2 * WIDTH, -1)[:, :21]
+    np.testing.assert_array_equal(rows.reshape(4 * 21, -1), prepared.at(np.arange(21, 5 * 21)))
 
 
 @pytest.mark.parametrize("kind", [cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC])

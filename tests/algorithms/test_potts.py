@@ -37,7 +37,7 @@ def raster_order_beliefs(cost, weights, passes):
     return beliefs
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1, 6), (6, 1), (2, 2), (5, 12), (11, 4)])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 6), (6, 1), (2, 2), (5, 12), (11, 4), (19, 40)])
 def test_fronts_give_the_beliefs_of_raster_order(shape):
     cost, weights = problem(0, shape, 3)
     assert np.allclose(potts_beliefs(cost, weights, 3), raster_order_beliefs(cost, weights, 3), atol=1e-4)
@@ -59,5 +59,5 @@ def test_steps_are_squared_distances_and_infinite_outside():
     planes = np.random.default_rng(0).random((2, 3, 4), np.float32)
     expected = np.full((4, 3, 4), np.inf)
     for index, one, other in edges((3, 4)):
-        expected[index, *one] = np.square(planes[:, *one] - planes[:, *other]).sum()
-    assert np.allclose(squared_steps(planes), expected)
+        expected[index, *one] = np.square(planes[:, *one] - planes[:, *other]) @ (1, 4)
+    assert np.allclose(squared_steps(planes, np.float32([1, 2])), expected)

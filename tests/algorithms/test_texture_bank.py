@@ -3,8 +3,8 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from texseg.algorithms import texture_bank
+from texseg.algorithms.cell_filters import tap_offsets
 from texseg.algorithms.colour import lab_planes, to_lab
-from texseg.algorithms.grids import pool, tap_offsets
 
 
 def noise(*shape):
@@ -24,15 +24,19 @@ def test_gabor_magnitudes_equal_a_plain_complex_filter():
     envelope = np.exp(-(x**2 + y**2) / (2 * (wavelength / 2) ** 2))
     envelope /= envelope.sum()
     patch = image[(29.5 + y).astype(int), (33.5 + x).astype(int)]  # around the centre of cell (7, 8)
-    for index, plane in enumerate(texture_bank.gabor_magnitudes(image, wavelength)):
+    for index, plane in enumerate(np.moveaxis(texture_bank.gabor_magnitudes(image, wavelength, 6, 4), 2, 0)):
         angle = np.pi * index / 6
         wave = envelope * np.exp(2j * np.pi * (x * np.cos(angle) + y * np.sin(angle)) / wavelength)
         assert plane[7, 8] == pytest.approx(abs(((wave - wave.sum() * envelope) * patch).sum()), abs=1e-3)
 
 
-def test_pooling_equals_a_gaussian_filter():
-    maps = noise(9, 14, 3)
-    assert np.allclose(pool(maps, 1.4), gaussian_filter(maps, 1.4, radius=3, axes=(0, 1)), atol=1e-5)
+def test_a_pattern_counts_the_brighter_neighbours_in_their_order():
+    image = noise(7, 21)
+    codes, padded = texture_bank.local_patterns(image, 2), np.pad(image, 2, "reflect")
+    for y, x in np.ndindex(image.shape):
+        ring = padded[y : y + 5 : 2, x : x + 5 : 2].ravel()[[0, 1, 2, 5, 8, 7, 6, 3]] >= image[y, x]
+        uniform = (ring != np.roll(ring, 1)).sum() <= 2
+        assert texture_bank._BRIGHTER_NEIGHBOURS[codes[y, x]] == (ring.sum() if uniform else 9)
 
 
 @pytest.mark.parametrize("bands", [1, 2, 3, 5])

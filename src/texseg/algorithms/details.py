@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from texseg.algorithms.cell_filters import blur
 from texseg.algorithms.edge_pooling import pool_within_edges, typical_step
-from texseg.algorithms.grids import blur, cell_means, enlarge, valid_cells
+from texseg.algorithms.grids import cell_means, enlarge, take_logarithm, valid_cells
 from texseg.algorithms.texture_bank import CHROMA_WEIGHT, channel_names
 
 STRIDE = 4  # pixels between the features, which are computed at half size
@@ -16,7 +17,7 @@ GRAIN_FLOOR = 0.1  # added before the logarithm
 
 
 def _sharp_colours(planes: np.ndarray) -> np.ndarray:
-    colours = np.stack([blur(cell_means(plane, 2), SHARP_SIGMA / 2) for plane in planes])
+    colours = blur(cell_means(planes, 2), SHARP_SIGMA / 2)
     colours[1:] *= CHROMA_WEIGHT
     return colours
 
@@ -41,16 +42,14 @@ def describe_details(planes: np.ndarray, edge: float) -> np.ndarray:
     a difference of Gaussians; the closing and opening of lightness, and what each removes; and fine grain.
     """
     sharp = _sharp_colours(planes)
-    shading = [enlarge(blur(cell_means(plane, 4), SHADING_SIGMA / 8), 4, plane.shape) for plane in sharp]
+    shading = enlarge(blur(cell_means(sharp, 4), SHADING_SIGMA / 8), 4, sharp.shape[1:])
     pooled = pool_within_edges(np.concatenate([sharp, sharp - shading]), sharp, edge, FLAT_SIGMA / 2)
-    spots = [plane - blur(plane, np.sqrt(SPOT_SIGMA**2 - SHARP_SIGMA**2) / 2) for plane in sharp]
+    spots = sharp - blur(sharp, np.sqrt(SPOT_SIGMA**2 - SHARP_SIGMA**2) / 2)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (DISC_RADIUS + 1, DISC_RADIUS + 1))
     upper, lower = (cv2.morphologyEx(sharp[0], kind, disc) for kind in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN))
-    grain = np.log(
-        blur(cell_means(cv2.absdiff(planes[0], blur(planes[0], 1)), 2), 1) + np.float32(GRAIN_FLOOR)
-    )
-    details = [*pooled, *spots, upper, lower, upper - sharp[0], sharp[0] - lower, grain]
-    return np.stack([cell_means(plane, STRIDE // 2) for plane in details])
+    grain = take_logarithm(blur(cell_means(cv2.absdiff(planes[0], blur(planes[0], 1)), 2), 1), GRAIN_FLOOR)
+    shapes = np.stack([upper, lower, upper - sharp[0], sharp[0] - lower, grain])
+    return np.concatenate([cell_means(own, STRIDE // 2) for own in (pooled, spots, shapes)])
 
 
 def restore_colour(details: np.ndarray, colour: np.ndarray, stride: int) -> None:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from texseg.algorithms.grids import blur
+from texseg.algorithms.cell_filters import blur
 from texseg.algorithms.histograms import joint_bins, local_histograms, stretch
 from texseg.algorithms.mds import embed_histograms
 

@@ -6,7 +6,7 @@ A few marks cannot say which of hundreds of features matter, but the many cells 
 import numpy as np
 from scipy.linalg import solve
 
-from texseg.algorithms.grids import blur, enlarge
+from texseg.algorithms.cell_filters import blur
 from texseg.algorithms.network import softmax
 
 POOLING_SIGMA = 1.5  # cells of the texture features
@@ -27,12 +27,8 @@ def fit_discriminant(values: np.ndarray, logits: np.ndarray) -> np.ndarray:
     return solve(normal, inputs @ targets.T, assume_a="pos", check_finite=False).T / spread
 
 
-def discriminant_maps(weights: np.ndarray, features: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The mixtures (class, y, x) of ``features`` (y / 2, x / 2, feature), pooled, and the last of ``others``.
-
-    ``others`` is (feature, y, x), and as many of them are used as ``weights`` has columns left.
-    """
+def pooled_mixtures(weights: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """The part (class, y, x) of the mixtures that comes from their first inputs, (y, x, feature)."""
     count = features.shape[2]
-    pooled = (weights[:, :count] @ features.reshape(-1, count).T).reshape(-1, *features.shape[:2])
-    maps = np.tensordot(weights[:, count:], others[count - weights.shape[1] :], 1)
-    return maps + np.stack([enlarge(blur(plane, POOLING_SIGMA), 2, others.shape[1:]) for plane in pooled])
+    mixed = (weights[:, :count] @ features.reshape(-1, count).T).reshape(-1, *features.shape[:2])
+    return blur(mixed, POOLING_SIGMA)

@@ -9,6 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import block_diag
 
+from texseg.algorithms.kmeans import nearest_centres
+from texseg.algorithms.lane_routines import exp
+from texseg.algorithms.lanes import WIDTH, compiled, load, repeat, sqrt, store
 from texseg.algorithms.network import softmax
 from texseg.scene import Arrays
 
@@ -61,17 +64,46 @@ def expert_metrics(
     return (weights**2 / variance).astype(np.float32)
 
 
+@compiled
+def _join(
+    anchors: np.ndarray, points: np.ndarray, metric: np.ndarray, share: float, lower: bool, total: np.ndarray
+) -> None:
+    """Add a ``share`` of `similarity` to ``total``, or ``lower`` that share of it by the similarity."""
+    count, last, size = points.shape[1], anchors.shape[1] - 1, 0
+    used, scaled = np.empty(len(metric), np.intp), np.empty((last + 4, len(metric)), np.float32)
+    weights, block = np.empty(len(metric), np.float32), np.empty((len(metric), WIDTH), np.float32)
+    for coordinate in range(len(metric)):
+        if metric[coordinate]:
+            used[size], weights[size] = coordinate, np.sqrt(metric[coordinate])
+            for anchor in range(len(scaled)):
+                scaled[anchor, size] = anchors[coordinate, min(anchor, last)] * weights[size]
+            size += 1
+    for first in range(0, count, WIDTH):
+        for k in range(size):
+            store(block, k * WIDTH, WIDTH, weights[k] * load(points, used[k] * count + first, count - first))
+        for anchor in range(0, last + 1, 4):
+            a = b = c = d = repeat(0)
+            for k in range(size):
+                own = load(block, k * WIDTH, WIDTH)
+                to_a, to_b = own - scaled[anchor, k], own - scaled[anchor + 1, k]
+                to_c, to_d = own - scaled[anchor + 2, k], own - scaled[anchor + 3, k]
+                a, b, c, d = a + to_a * to_a, b + to_b * to_b, c + to_c * to_c, d + to_d * to_d
+            for row in range(anchor, min(anchor + 4, last + 1)):
+                alike, before = share * exp(0 - sqrt(a)), load(total, row * count + first, count - first)
+                after = before * (1 - share + alike) if lower else before + alike
+                store(total, row * count + first, count - first, after)
+                a, b, c = b, c, d
+
+
+def _floats(*arrays: np.ndarray) -> list[np.ndarray]:
+    return [np.ascontiguousarray(own, np.float32) for own in arrays]
+
+
 def similarity(anchors: np.ndarray, points: np.ndarray, metric: np.ndarray) -> np.ndarray:
     """``exp(-distance)`` (anchor, point) of arrays (coordinate, ...) under the squared weights ``metric``."""
-    used = np.flatnonzero(metric)
-    weights = np.sqrt(metric[used])[:, None]
-    centre = anchors[used].mean(axis=1, keepdims=True)
-    left, right = (anchors[used] - centre) * weights, (points[used] - centre) * weights
-    squares = (-2 * left.T) @ right
-    squares += np.einsum("cp,cp->p", right, right)
-    squares += np.einsum("ca,ca->a", left, left)[:, None]
-    np.sqrt(np.abs(squares, out=squares), out=squares)
-    return np.exp(np.negative(squares, out=squares), out=squares)
+    total = np.zeros((anchors.shape[1], points.shape[1]), np.float32)
+    _join(*_floats(anchors, points, metric), 1.0, False, total)
+    return total
 
 
 def _centred(matrix: np.ndarray) -> np.ndarray:
@@ -92,7 +124,7 @@ def coverage(marked: np.ndarray, others: np.ndarray, classes: int, side: float) 
 
     Bunched marks are told apart by position perfectly, and yet it says nothing about the rest of the image.
     """
-    gaps = np.sqrt(np.square(marked[:, :, None] - others[:, None]).sum(axis=0).min(axis=0))
+    gaps = np.sqrt(nearest_centres(others.T, marked.T)[1])
     even_gap = side / 2 / np.sqrt(min(marked.shape[1], FEW_MARKS * classes))  # of marks placed at random
     return float(np.interp(gaps.mean() / even_gap, BUNCHED_GAPS, (1, 0)))
 
@@ -148,9 +180,10 @@ def kernel(
 ) -> np.ndarray:
     """The experts' weighted sum (anchor, point), lowered between distant places (axis, ...)."""
     total = np.zeros((anchors.shape[1], points.shape[1]), np.float32)
-    for metric, share in zip(mixture["metrics"], mixture["shares"].tolist(), strict=True):
+    anchors, points, metrics = _floats(anchors, points, mixture["metrics"])
+    for metric, share in zip(metrics, mixture["shares"].tolist(), strict=True):
         if share:
-            total += share * similarity(anchors, points, metric)
+            _join(anchors, points, metric, share, False, total)
     if nearness := float(mixture["nearness"]):
-        total *= 1 - nearness + nearness * similarity(anchor_places, places, mixture["decay"])
+        _join(*_floats(anchor_places, places, mixture["decay"]), nearness, True, total)
     return total

@@ -2,31 +2,33 @@
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from numba import njit
+
+from texseg.algorithms.lane_routines import log
+from texseg.algorithms.lanes import WIDTH, compiled, load, store
 
 
-def blur(plane: np.ndarray, sigma: float) -> np.ndarray:
-    """A Gaussian blur of (y, x), cut at 2.5 sigma and mirrored at the edges."""
-    if not sigma:
-        return plane
-    size = 2 * int(np.ceil(2.5 * sigma)) + 1
-    return cv2.GaussianBlur(plane, (size, size), sigma, borderType=cv2.BORDER_REFLECT)
+def pad_to(planes: np.ndarray, stride: int) -> np.ndarray:
+    """(..., y, x) mirrored at the bottom and right to whole cells."""
+    below, right = -planes.shape[-2] % stride, -planes.shape[-1] % stride
+    if not below and not right:
+        return planes
+    height, width = planes.shape[-2:]
+    padded = np.empty((*planes.shape[:-2], height + below, width + right), planes.dtype)
+    for index in np.ndindex(planes.shape[:-2]):
+        cv2.copyMakeBorder(planes[index], 0, below, 0, right, cv2.BORDER_REFLECT, padded[index])
+    return padded
 
 
-def pad_to(plane: np.ndarray, stride: int) -> np.ndarray:
-    """(y, x) mirrored at the bottom and right to whole cells."""
-    below, right = -plane.shape[0] % stride, -plane.shape[1] % stride
-    return cv2.copyMakeBorder(plane, 0, below, 0, right, cv2.BORDER_REFLECT) if below or right else plane
-
-
-def cell_means(plane: np.ndarray, stride: int) -> np.ndarray:
-    """The mean of (y, x) in each cell."""
-    plane = pad_to(plane, stride)
+def cell_means(planes: np.ndarray, stride: int) -> np.ndarray:
+    """The mean of (..., y, x) in each cell."""
+    padded = pad_to(planes, stride)
+    stack = padded.reshape(-1, padded.shape[-1])
     while stride > 1:
         step = 2 if stride % 2 == 0 else stride  # OpenCV has a vectorised path for halving
-        size = plane.shape[1] // step, plane.shape[0] // step
-        plane, stride = cv2.resize(plane, size, interpolation=cv2.INTER_AREA), stride // step
-    return plane
+        size = stack.shape[1] // step, stack.shape[0] // step
+        stack, stride = cv2.resize(stack, size, interpolation=cv2.INTER_AREA), stride // step
+    return stack.reshape(*planes.shape[:-2], -1, stack.shape[1])
 
 
 def valid_cells(valid: np.ndarray, stride: int) -> np.ndarray:
@@ -36,59 +38,49 @@ def valid_cells(valid: np.ndarray, stride: int) -> np.ndarray:
     return cell_means(valid.astype(np.float32), stride) > 0
 
 
-def enlarge(plane: np.ndarray, stride: int, shape: tuple[int, ...]) -> np.ndarray:
-    """Cells (y, x) interpolated linearly to the pixels of ``shape``."""
-    if stride > 1:
-        plane = cv2.resize(plane, None, fx=stride, fy=stride, interpolation=cv2.INTER_LINEAR)
-    return plane[: shape[0], : shape[1]]
+def enlarge(planes: np.ndarray, stride: int, shape: tuple[int, ...], top: int = 0) -> np.ndarray:
+    """Cells (..., y, x) interpolated linearly to the pixels of ``shape``, which start at the row ``top``."""
+    if stride > 1:  # a row more on each side keeps the planes apart
+        first, last = top // stride - 1, (top + shape[0] - 1) // stride + 1
+        stack = planes.take(np.arange(first, last + 1), axis=-2, mode="clip").reshape(-1, planes.shape[-1])
+        stack = cv2.resize(stack, None, fx=stride, fy=stride, interpolation=cv2.INTER_LINEAR)
+        planes, top = stack.reshape(*planes.shape[:-2], -1, stack.shape[1]), top - first * stride
+    return planes[..., top : top + shape[0], : shape[1]]
 
 
-def tap_offsets(radius: float, step: int) -> np.ndarray:
-    """The distances from a cell's centre to the rows that `filter_rows` weighs."""
-    count = step + 2 * max(0, int(np.ceil(radius - step / 2)))
-    return np.arange(count) - (count - 1) / 2
+@compiled
+def _logarithm(values: np.ndarray, floor: float, factor: float) -> None:
+    for at in range(0, len(values), WIDTH):
+        store(values, at, len(values) - at, factor * log(load(values, at, len(values) - at) + floor))
 
 
-def pad_for_taps(values: np.ndarray, length: int, step: int, axes: tuple[int, ...] = (0,)) -> np.ndarray:
-    """(y, x) mirrored along ``axes``, as far as ``length`` taps reach from its cells."""
-    before = (length - step) // 2
-    (top, bottom), (left, right) = (
-        (before, before + -values.shape[axis] % step) if axis in axes else (0, 0) for axis in (0, 1)
-    )
-    return cv2.copyMakeBorder(values, top, bottom, left, right, cv2.BORDER_REFLECT)
+def take_logarithm(values: np.ndarray, floor: float, factor: float = 1.0) -> np.ndarray:
+    """``factor * log(values + floor)``, written over the float32 ``values`` if they are contiguous."""
+    values = np.ascontiguousarray(values, np.float32)
+    _logarithm(values.reshape(-1), floor, factor)
+    return values
 
 
-def filter_rows(padded: np.ndarray, taps: np.ndarray, step: int) -> np.ndarray:
-    """(y, x) from `pad_for_taps`, correlated down its columns with ``taps`` (filter, offset).
-
-    Only one row in ``step`` is computed, as a small matrix product. The result is (cell_y, filter, x).
-    """
-    length, (row, item) = taps.shape[1], padded.strides
-    shape = (len(padded) - length) // step + 1, length, padded.shape[1]
-    return taps.astype(np.float32) @ as_strided(padded, shape, (step * row, row, item))
-
-
-def pool(maps: np.ndarray, sigma: float, step: int = 1) -> np.ndarray:
-    """Gaussian means of (y, x, feature), on a grid ``step`` times coarser."""
-    taps = np.exp(-0.5 * (tap_offsets(2.5 * sigma, step) / sigma) ** 2)[None]
-    for _ in range(2):
-        rows = filter_rows(
-            pad_for_taps(maps.reshape(len(maps), -1), taps.size, step), taps / taps.sum(), step
-        )
-        maps = rows.reshape(-1, *maps.shape[1:]).swapaxes(0, 1)
-    return np.ascontiguousarray(maps)
+@njit(cache=True, nogil=True)
+def _sample(maps: np.ndarray, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+    height, width, features = maps.shape
+    for pixel in range(len(rows)):
+        row, column = min(max(rows[pixel], 0), height - 1), min(max(columns[pixel], 0), width - 1)
+        top, left = np.uint64(row), np.uint64(column)  # unsigned indices need no wrap-around test
+        bottom, right = np.uint64(min(row + 1, height - 1)), np.uint64(min(column + 1, width - 1))
+        down, across = np.float32(row - top), np.float32(column - left)
+        for feature in range(features):
+            upper, lower = maps[top, left, feature], maps[bottom, left, feature]
+            upper += across * (maps[top, right, feature] - upper)
+            lower += across * (maps[bottom, right, feature] - lower)
+            out[pixel, feature] = upper + down * (lower - upper)
 
 
 def sample_at(maps: np.ndarray, stride: int, y: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """Cells (y, x, feature) interpolated linearly at pixels, as (pixel, feature)."""
-    row = np.clip((y + 0.5) / stride - 0.5, 0, maps.shape[0] - 1)
-    column = np.clip((x + 0.5) / stride - 0.5, 0, maps.shape[1] - 1)
-    top, left = row.astype(int), column.astype(int)
-    bottom, right = np.minimum(top + 1, maps.shape[0] - 1), np.minimum(left + 1, maps.shape[1] - 1)
-    down, across = (row - top).astype(np.float32)[:, None], (column - left).astype(np.float32)[:, None]
-    upper = maps[top, left] * (1 - across) + maps[top, right] * across
-    lower = maps[bottom, left] * (1 - across) + maps[bottom, right] * across
-    return upper * (1 - down) + lower * down
+    """Float32 cells (y, x, feature) interpolated linearly at pixels, as (pixel, feature)."""
+    values = np.empty((len(y), maps.shape[2]), np.float32)
+    _sample(maps, (y + 0.5) / stride - 0.5, (x + 0.5) / stride - 0.5, values)
+    return values
 
 
 def winners(scores: np.ndarray) -> np.ndarray:

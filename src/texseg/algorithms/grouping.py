@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from texseg.algorithms.grids import blur
+from texseg.algorithms.cell_filters import blur
 from texseg.algorithms.partitions import border_sums, joined, tally
 
 CONTOUR_WEIGHT, SLOPE_WEIGHT, HISTOGRAM_WEIGHT = 0.37, 0.19, 0.22  # with two histograms, they sum to 1

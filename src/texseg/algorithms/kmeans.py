@@ -5,11 +5,10 @@ is contiguous float32, such as ``planes.reshape(len(planes), -1).T``, is used wi
 """
 
 import numpy as np
-from numba import njit
 
+from texseg.algorithms.lanes import WIDTH, compiled, if_less, load, repeat, store
 from texseg.parallel import row_bands, thread_map
 
-BLOCK = 512  # points whose distances stay in the first-level cache
 PIECE_VALUES = 1 << 18  # of points x features in one thread's piece: enough to outweigh handing it over
 
 
@@ -27,15 +26,15 @@ def fit_kmeans(
     There are fewer than ``clusters`` centres if there are fewer distinct points. Of the ``restarts``, the
     one with the least total distance wins. With ``manhattan``, points go to the centre nearest in L1.
     """
-    points = _by_feature(points).T
-    random = np.random.default_rng(seed)
-    best, least = points[:0], np.inf
+    planes, rows, random = _by_feature(points), _by_point(points), np.random.default_rng(seed)
+    best, least = rows[:0], np.inf
     for _ in range(restarts):
-        centres = seed_centres(points, clusters, random, manhattan=manhattan)
-        centres = iterate_kmeans(points, centres, iterations, manhattan=manhattan)
+        first, draws = random.integers(len(rows)), random.random((clusters - 1, 2 + int(np.log(clusters))))
+        centres = rows[_seeds(planes, rows, manhattan, first, draws)]
+        _lloyd(planes, rows, manhattan, centres, iterations)
         if restarts == 1:
             return centres
-        total = nearest_centres(points, centres, manhattan=manhattan)[1].sum(dtype=np.float64)
+        total = nearest_centres(planes.T, centres, manhattan=manhattan)[1].sum(dtype=np.float64)
         if total < least:
             best, least = centres, total
     return best
@@ -50,60 +49,36 @@ def nearest_centres(
     points: np.ndarray, centres: np.ndarray, *, manhattan: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """The index of each point's nearest centre, and the distance to it: squared Euclidean, or L1."""
-    planes, centres = _by_feature(points), np.array(centres, np.float32, order="C")
+    planes, centres = _by_feature(points), _by_point(centres)
     labels, distances = np.empty(len(points), np.int32), np.empty(len(points), np.float32)
-    pieces = row_bands(len(points), BLOCK * (1 + PIECE_VALUES // (BLOCK * len(planes))))
+    pieces = row_bands(len(points), WIDTH * (1 + PIECE_VALUES // (WIDTH * len(planes))))
     thread_map(lambda piece: _nearest(planes, centres, manhattan, *piece, labels, distances), pieces)
     return labels, distances
 
 
-def seed_centres(
-    points: np.ndarray, clusters: int, random: np.random.Generator, *, manhattan: bool = False
-) -> np.ndarray:
-    """Greedy k-means++: each centre is the best of a few points, drawn by their distance from the others."""
-    points = _by_feature(points).T
-
-    def distances_to(index: int) -> np.ndarray:
-        return nearest_centres(points, points[index : index + 1], manhattan=manhattan)[1]
-
-    chosen = [int(random.integers(len(points)))]
-    distances = distances_to(chosen[0])
-    while len(chosen) < clusters and (running := distances.cumsum(dtype=np.float64))[-1] > 0:
-        draws = running.searchsorted(running[-1] * random.random(2 + int(np.log(clusters))), "right")
-        trials = [np.minimum(distances, distances_to(index)) for index in draws]
-        winner = int(np.argmin([trial.sum() for trial in trials]))
-        chosen.append(int(draws[winner]))
-        distances = trials[winner]
-    return np.ascontiguousarray(points[chosen])
-
-
-def iterate_kmeans(
-    points: np.ndarray, centres: np.ndarray, iterations: int, *, manhattan: bool = False
-) -> np.ndarray:
+def iterate_kmeans(points: np.ndarray, centres: np.ndarray, iterations: int) -> np.ndarray:
     """The centres after at most ``iterations`` of Lloyd's steps."""
-    rows, points = np.require(points, np.float32, ["C", "W"]), _by_feature(points).T
-    for _ in range(iterations):
-        moved = cluster_means(rows, assign_kmeans(points, centres, manhattan=manhattan), centres)
-        if np.array_equal(moved, centres):
-            break
-        centres = moved
+    centres = _by_point(centres).copy()
+    _lloyd(_by_feature(points), _by_point(points), False, centres, iterations)
     return centres
 
 
 def cluster_means(points: np.ndarray, labels: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The mean of each cluster's points, read by rows. An empty cluster keeps its centre."""
-    sums, counts = np.zeros(centres.shape), np.zeros((len(centres), 1))
-    _accumulate(
-        np.require(points, np.float32, ["C", "W"]), np.require(labels, np.int32, ["C", "W"]), sums, counts
-    )
-    return np.where(counts > 0, sums / np.maximum(counts, 1), centres).astype(np.float32)
+    centres = _by_point(centres).copy()
+    _move(_by_point(points), np.require(labels, np.int32, ["C", "W"]), centres)
+    return centres
+
+
+def _by_point(points: np.ndarray) -> np.ndarray:
+    return np.require(points, np.float32, ["C", "W"])
 
 
 def _by_feature(points: np.ndarray) -> np.ndarray:
-    return np.require(points.T, np.float32, ["C", "W"])
+    return _by_point(points.T)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _nearest(
     planes: np.ndarray,
     centres: np.ndarray,
@@ -113,31 +88,89 @@ def _nearest(
     labels: np.ndarray,
     distances: np.ndarray,
 ) -> None:
-    total = np.empty(BLOCK, np.float32)
-    for first in range(start, stop, BLOCK):
-        last = min(first + BLOCK, stop)
-        size, nearest, least = last - first, labels[first:last], distances[first:last]
-        for cluster in range(len(centres)):
-            for i in range(size):
-                total[i] = 0
+    block, found = np.empty((len(planes), WIDTH), np.float32), np.empty(WIDTH, np.float32)
+    for first in range(start, stop, WIDTH):
+        for feature in range(len(planes)):  # rows a power of two apart would evict each other from the cache
+            store(
+                block, feature * WIDTH, WIDTH, load(planes, feature * planes.shape[1] + first, stop - first)
+            )
+        nearest, least = repeat(0), repeat(np.inf)
+        for cluster in range(0, len(centres), 2):
+            one, other = np.uint64(cluster), np.uint64(min(cluster + 1, len(centres) - 1))
+            to_one = to_other = repeat(0)
             for feature in range(len(planes)):
-                values, centre = planes[feature, first:last], centres[cluster, feature]
+                values = load(block, feature * WIDTH, WIDTH)
+                step, other_step = values - centres[one, feature], values - centres[other, feature]
                 if manhattan:
-                    for i in range(size):
-                        total[i] += abs(values[i] - centre)
+                    to_one, to_other = to_one + abs(step), to_other + abs(other_step)
                 else:
-                    for i in range(size):
-                        total[i] += (values[i] - centre) * (values[i] - centre)
-            for i in range(size):
-                closer = (cluster == 0) | (total[i] < least[i])
-                nearest[i] = cluster if closer else nearest[i]
-                least[i] = total[i] if closer else least[i]
+                    to_one, to_other = to_one + step * step, to_other + other_step * other_step
+            nearest, least = if_less(to_one, least, cluster, nearest), min(to_one, least)
+            nearest, least = if_less(to_other, least, cluster + 1, nearest), min(to_other, least)
+        store(distances, first, stop - first, least)
+        store(found, 0, WIDTH, nearest)
+        for lane in range(min(WIDTH, stop - first)):
+            labels[np.uint64(first + lane)] = np.int32(found[lane])
 
 
-@njit(cache=True, nogil=True)
-def _accumulate(points: np.ndarray, labels: np.ndarray, sums: np.ndarray, counts: np.ndarray) -> None:
-    for point in range(len(points)):
+@compiled
+def _seeds(
+    planes: np.ndarray, rows: np.ndarray, manhattan: bool, first: int, draws: np.ndarray
+) -> np.ndarray:
+    """Greedy k-means++: each centre is the best of a few points, drawn by their distance from the others."""
+    count, chosen = len(rows), np.empty(len(draws) + 1, np.intp)
+    labels, running = np.empty(count, np.int32), np.empty(count)
+    distances, trial, best = (
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+    )
+    chosen[0] = first
+    _nearest(planes, rows[first : first + 1], manhattan, np.intp(0), count, labels, distances)
+    for cluster in range(1, len(chosen)):
+        whole, least = 0.0, np.inf
+        for point in range(count):
+            whole += distances[point]
+            running[point] = whole
+        if not whole > 0:
+            return chosen[:cluster]
+        for draw in draws[cluster - 1]:
+            index, total = 0, 0.0
+            for point in range(count - 1):
+                index += running[point] <= whole * draw
+            _nearest(planes, rows[index : index + 1], manhattan, np.intp(0), count, labels, trial)
+            for point in range(count):
+                trial[point] = min(trial[point], distances[point])
+                total += trial[point]
+            if total < least:
+                chosen[cluster], least, best, trial = index, total, trial, best
+        distances, best = best, distances
+    return chosen
+
+
+@compiled
+def _move(rows: np.ndarray, labels: np.ndarray, centres: np.ndarray) -> bool:
+    """Put each centre at the mean of its points, and tell whether any moved."""
+    sums, counts, moved = np.zeros(centres.shape), np.zeros(len(centres)), False
+    for point in range(len(rows)):
         label = labels[point]
-        counts[label, 0] += 1
-        for feature in range(points.shape[1]):
-            sums[label, feature] += points[point, feature]
+        counts[label] += 1
+        for feature in range(rows.shape[1]):
+            sums[label, feature] += rows[point, feature]
+    for label in range(len(centres)):
+        for feature in range(rows.shape[1] if counts[label] else 0):
+            mean = np.float32(sums[label, feature] / counts[label])
+            moved |= mean != centres[label, feature]
+            centres[label, feature] = mean
+    return moved
+
+
+@compiled
+def _lloyd(
+    planes: np.ndarray, rows: np.ndarray, manhattan: bool, centres: np.ndarray, iterations: int
+) -> None:
+    labels, distances = np.empty(len(rows), np.int32), np.empty(len(rows), np.float32)
+    for _ in range(iterations):
+        _nearest(planes, centres, manhattan, np.intp(0), len(rows), labels, distances)
+        if not _move(rows, labels, centres):
+            break

@@ -25,9 +25,7 @@ def surroundings(planes: np.ndarray) -> np.ndarray:
 
 def levelled(planes: np.ndarray, around: np.ndarray) -> np.ndarray:
     """``planes`` less their `surroundings`."""
-    return np.stack(
-        [plane - enlarge(own, CELL, plane.shape) for plane, own in zip(planes, around, strict=True)]
-    )
+    return planes - enlarge(around, CELL, planes.shape[1:])
 
 
 def _log_contrast(planes: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from texseg.algorithms.colour import lab_planes
+from texseg.algorithms.sampling import spread_places
 
 LARGEST_REDUCTION = 6
 LEAST_FACTOR = 1.5  # soft photographs reach 1.4
@@ -20,48 +21,46 @@ PEAK = 5  # times the median power makes a period certain
 NYQUIST = 0.5  # cycles a pixel
 
 
-def _rows(images: Sequence[np.ndarray], valid: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """Differences (row, x) along the rows and columns of squares spread over the images, in each band."""
-    rows = []
-    for index in range(PIECES):
+def _rows(images: Sequence[np.ndarray], valid: Sequence[np.ndarray]) -> np.ndarray:
+    """Differences (square, row, x) along the rows, or the columns, of squares spread over the images."""
+    squares = []
+    for index, place in enumerate(spread_places(PIECES)):
         which = index * len(images) // PIECES
         pixels, usable = images[which], valid[which]
-        place = np.multiply(index + 1, (0.7549, 0.5698)) % 1  # a low-discrepancy sequence
         y, x = (place * (np.array(usable.shape) - PIECE)).astype(int)
-        if usable[y : y + PIECE, x : x + PIECE].mean() > 0.5:
+        if np.count_nonzero(usable[y : y + PIECE, x : x + PIECE]) > PIECE**2 / 2:
             piece = pixels[y : y + PIECE, x : x + PIECE].transpose(2, 0, 1)
-            rows += [
-                np.diff(own[:, ::ROW_STEP]).reshape(-1, PIECE - 1) for own in (piece, piece.swapaxes(1, 2))
-            ]
-    return [own for own in rows if own.any()]
+            squares += [piece[:, ::ROW_STEP], piece.swapaxes(1, 2)[:, ::ROW_STEP]]
+    rows = np.diff(np.array(squares).reshape(-1, images[0].shape[2] * PIECE // ROW_STEP, PIECE))
+    return rows[(rows != 0).any(axis=(1, 2))]
 
 
-def _repetition(rows: Sequence[np.ndarray]) -> float:
+def _repetition(rows: np.ndarray) -> float:
     """The median length of the runs of identical columns, which an enlargement by repeating pixels leaves."""
-    runs = np.concatenate([np.diff(np.flatnonzero(own.any(axis=0))) for own in rows])
+    square, x = np.nonzero((rows != 0).any(axis=1))
+    runs = np.diff(x)[np.diff(square) == 0]
     return float(np.median(runs)) if len(runs) > len(rows) * PIECE / (2 * LARGEST_REDUCTION) else 1
 
 
-def _cutoff(rows: Sequence[np.ndarray]) -> float:
+def _cutoff(rows: np.ndarray) -> float:
     """The frequency past which the power of the differences stays far below what it is before."""
-    window = np.hanning(PIECE - 1).astype(np.float32)
-    spectra = [np.square(np.abs(np.fft.rfft(own * window, PIECE))).sum(axis=0) for own in rows]
-    power = np.sum([own / (own.sum() + 1e-12) for own in spectra], axis=0)
+    parts = np.fft.rfft(rows * np.hanning(PIECE - 1).astype(np.float32), PIECE).view(np.float32)
+    spectra = np.einsum("srf,srf->sf", parts, parts).reshape(len(rows), -1, 2).sum(axis=2)
+    power = (spectra / (spectra.sum(axis=1, keepdims=True) + 1e-12)).sum(axis=0)
     # The gain discounts the side lobes that linear interpolation leaves.
-    gain = np.arange(1, len(power) + 1) ** 2
+    index = np.arange(len(power))
+    gain = (index + 1) ** 2
     beyond = gain * np.maximum.accumulate((power / gain)[::-1])[::-1]
     most = int(np.searchsorted(power.cumsum(), BULK * power.sum()))
-    for index in range(4, len(power)):
-        typical = np.sort(power[:index])[index // 2]
-        falls = beyond[index] < FALL * typical or (index == 2 * most and most < SOFT * PIECE)
-        if falls and typical > BROAD * power.max():
-            return index / PIECE
-    return NYQUIST
+    typical = np.sort(np.where(index < index[:, None], power, np.inf))[index, index // 2]  # the median so far
+    falls = (beyond < FALL * typical) | ((index == 2 * most) & (most < SOFT * PIECE))
+    found = index[(index >= 4) & falls & (typical > BROAD * power.max())]
+    return found[0] / PIECE if len(found) else NYQUIST
 
 
-def _period(rows: Sequence[np.ndarray], estimate: float) -> float:
+def _period(rows: np.ndarray, estimate: float) -> float:
     """The period near ``estimate`` with which interpolation makes the curvature swell and fade."""
-    profiles = np.array([np.abs(np.diff(own)).sum(axis=0) for own in rows])
+    profiles = np.abs(np.diff(rows)).sum(axis=1)
     power = np.square(
         np.abs(np.fft.rfft(profiles / (profiles.mean(axis=1, keepdims=True) + 1e-12) - 1, PIECE))
     ).sum(axis=0)
@@ -73,7 +72,7 @@ def _period(rows: Sequence[np.ndarray], estimate: float) -> float:
 def native_reduction(images: Sequence[np.ndarray], valid: Sequence[np.ndarray]) -> int:
     """The factor by which ``images`` (y, x, band) have more pixels along a side than their detail needs."""
     shortest = min(min(own.shape) for own in valid)
-    if shortest < 2 * SMALLEST_SIDE or not (rows := _rows(images, valid)):
+    if shortest < 2 * SMALLEST_SIDE or not len(rows := _rows(images, valid)):
         return 1
     factor = max(_repetition(rows), NYQUIST / _cutoff(rows))
     if factor > LEAST_FACTOR:

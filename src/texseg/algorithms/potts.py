@@ -4,13 +4,16 @@ Kolmogorov (2006), doi:10.1109/TPAMI.2006.200. Pixels with the same ``2 y + x`` 
 such front is stored contiguously and updated at once with vector instructions, in raster order's stead.
 """
 
+from functools import lru_cache
+
 import numpy as np
-from numba import njit
+
+from texseg.algorithms.lanes import WIDTH, compiled, load, repeat, store
 
 NEIGHBOURS = ((0, 1), (1, -1), (1, 0), (1, 1))  # (dy, dx) of the four that come later in raster order
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _sweep(
     cost: np.ndarray, weights: np.ndarray, messages: np.ndarray, fronts: np.ndarray, last: bool
 ) -> None:
@@ -18,54 +21,62 @@ def _sweep(
 
     An edge holds one message, the latest in either direction. The ``last`` pass leaves beliefs in ``cost``.
     """
-    classes, longest = len(cost), 0
+    classes, size = cost.shape
+    shares = np.empty((classes, WIDTH), np.float32)
     for front in range(len(fronts)):
-        longest = max(longest, fronts[front, 0])
-    belief, least = np.empty((classes, longest), np.float32), np.empty(longest, np.float32)
-    share = np.float32(0.25)  # four chains pass through a pixel
-    for front in range(len(fronts)):
-        size, start = (
-            np.uint64(fronts[front, 0]),
-            np.uint64(fronts[front, 1]),
-        )  # unsigned: no wrap-around test
-        for label in range(classes):
-            for i in range(size):
-                belief[label, i] = cost[label, start + i]
+        for i in range(0, fronts[front, 0], WIDTH):
+            for label in range(classes):
+                belief = load(cost, label * size + fronts[front, 1] + i, WIDTH)
+                for edge in range(4):
+                    at = (4 * label + edge) * size + i
+                    ahead, behind = at + fronts[front, 2 + edge], at + fronts[front, 6 + edge]
+                    belief += load(messages, ahead, WIDTH) + load(messages, behind, WIDTH)
+                store(shares, label * WIDTH, WIDTH, 0.25 * belief)  # four chains pass through a pixel
+                if last:
+                    store(cost, label * size + fronts[front, 1] + i, WIDTH, belief)
             for edge in range(4):
-                ahead, behind = np.uint64(fronts[front, 2 + edge]), np.uint64(fronts[front, 6 + edge])
-                for i in range(size):
-                    belief[label, i] += messages[edge, label, ahead + i] + messages[edge, label, behind + i]
-            if last:
-                for i in range(size):
-                    cost[label, start + i] = belief[label, i]
-        for edge in range(4):
-            ahead = np.uint64(fronts[front, 2 + edge])
-            for i in range(size):
-                least[i] = 1e30
-            for label in range(classes):
-                for i in range(size):
-                    least[i] = min(least[i], share * belief[label, i] - messages[edge, label, ahead + i])
-            for label in range(classes):
-                for i in range(size):
-                    own = share * belief[label, i] - messages[edge, label, ahead + i]
-                    messages[edge, label, ahead + i] = min(own - least[i], weights[edge, ahead + i])
+                ahead, least = edge * size + fronts[front, 2 + edge] + i, repeat(np.inf)
+                for label in range(classes):
+                    own = load(shares, label * WIDTH, WIDTH) - load(messages, 4 * label * size + ahead, WIDTH)
+                    least = min(least, own)
+                price = load(weights, ahead, WIDTH)
+                for label in range(classes):
+                    own = load(shares, label * WIDTH, WIDTH) - load(messages, 4 * label * size + ahead, WIDTH)
+                    store(messages, 4 * label * size + ahead, WIDTH, min(own - least, price))
 
 
-def _layout(height: int, width: int) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each pixel's place, the fronts for a forward `_sweep`, and the number of places.
+@compiled
+def _copy(planes: np.ndarray, stored: np.ndarray, origins: np.ndarray, back: bool) -> None:
+    """From ``planes`` (plane, y, x) to their places in ``stored``, or ``back``."""
+    for plane in range(len(planes)):
+        for y in range(planes.shape[1]):
+            for x in range(planes.shape[2]):
+                place = np.uint64(origins[2 * y + x + 3] + y + 1)
+                if back:
+                    planes[plane, y, x] = stored[plane, place]
+                else:
+                    stored[plane, place] = planes[plane, y, x]
 
-    A border of one pixel is stored too. Its edges weigh nothing, so no pixel needs a special case.
+
+@lru_cache(16)
+def _layout(height: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """Each front's place less its y, the fronts for a forward and a backward `_sweep`, and the size.
+
+    A border of one pixel is stored too, and spare lanes after each front. Their edges weigh nothing, so no
+    pixel needs a special case.
     """
     times = np.arange(2 * (height + 1) + width + 2)
     first, last = np.maximum(0, (times - width) // 2), np.minimum(height + 1, times // 2)
-    ends = np.cumsum(last - first + 1)
-    origin = ends - 1 - last  # plus y, the place of the pixel at that time
-    y, x = np.ogrid[1 : height + 1, 1 : width + 1]
-    times = times[3:-3]
+    ends = np.cumsum(last - first + 1 + WIDTH)
+    origins, times = ends - WIDTH - 1 - last, times[3:-3]
     top, bottom = np.maximum(1, (times - width + 1) // 2), np.minimum(height, (times - 1) // 2)
-    start = origin[times] + top
-    behind = [origin[times - 2 * dy - dx] + top - dy for dy, dx in NEIGHBOURS]
-    return origin[2 * y + x] + y, np.stack([bottom - top + 1, *[start] * 5, *behind], axis=1), int(ends[-1])
+    sizes, start = bottom - top + 1, origins[times] + top
+    behind = [origins[times - 2 * dy - dx] + top - dy for dy, dx in NEIGHBOURS]
+    forward, backward = (
+        np.stack([sizes, *[start] * 5, *behind], 1),
+        np.stack([sizes, start, *behind, *[start] * 4], 1),
+    )
+    return origins, forward, backward[::-1].copy(), int(ends[-1])
 
 
 def potts_beliefs(cost: np.ndarray, weights: np.ndarray, passes: int = 4) -> np.ndarray:
@@ -74,27 +85,39 @@ def potts_beliefs(cost: np.ndarray, weights: np.ndarray, passes: int = 4) -> np.
     ``cost`` is (class, y, x). ``weights`` (4, y, x) is the price of differing from each of `NEIGHBOURS`,
     and must be 0 where that one is outside the grid.
     """
-    places, forward, size = _layout(*cost.shape[1:])
-    backward = np.ascontiguousarray(forward[::-1, [0, 1, 6, 7, 8, 9, 2, 3, 4, 5]])
-    sources = np.zeros(size, np.intp)
-    sources[places.ravel()] = np.arange(places.size)
-    inside = np.zeros(size, np.float32)
-    inside[places] = 1
-    stored_cost = cost.reshape(len(cost), -1).take(sources, axis=1)
-    stored_weights = weights.reshape(4, -1).take(sources, axis=1) * inside
-    messages = np.zeros((4, *stored_cost.shape), np.float32)
+    origins, forward, backward, size = _layout(*cost.shape[1:])
+    beliefs = np.array(cost, order="C")
+    stored = np.zeros((4 + 5 * len(cost), size), np.float32)
+    stored_weights, stored_cost, messages = stored[:4], stored[4 : 4 + len(cost)], stored[4 + len(cost) :]
+    _copy(beliefs, stored_cost, origins, False)
+    _copy(np.ascontiguousarray(weights), stored_weights, origins, False)
     for done in range(1, passes + 1):
         _sweep(stored_cost, stored_weights, messages, forward, False)
         _sweep(stored_cost, stored_weights, messages, backward, done == passes)
-    return stored_cost.take(places, axis=1)
+    _copy(beliefs, stored_cost, origins, True)
+    return beliefs
 
 
-def squared_steps(planes: np.ndarray) -> np.ndarray:
-    """Squared distances (4, y, x) from the pixels of (channel, y, x) to `NEIGHBOURS`; infinite outside."""
-    height, width = planes.shape[1:]
-    steps = np.full((4, height, width), np.inf, np.float32)
-    for step, (dy, dx) in zip(steps, NEIGHBOURS, strict=True):
-        left, right = max(0, -dx), width - max(0, dx)
-        change = planes[:, : height - dy, left:right] - planes[:, dy:, left + dx : right + dx]
-        step[: height - dy, left:right] = np.einsum("cyx,cyx->yx", change, change)
+@compiled
+def _squared_steps(planes: np.ndarray, factors: np.ndarray, steps: np.ndarray) -> None:
+    channels, height, width = planes.shape
+    for edge, (dy, dx) in enumerate(NEIGHBOURS):
+        right = width - max(0, dx)
+        for y in range(height - dy):
+            for x in range(max(0, -dx), right, WIDTH):
+                total = repeat(0)
+                for channel in range(channels):
+                    at = (channel * height + y) * width + x
+                    step = load(planes, at, right - x) - load(planes, at + dy * width + dx, right - x)
+                    total += step * step * (factors[channel] * factors[channel])
+                store(steps, (edge * height + y) * width + x, right - x, total)
+
+
+def squared_steps(planes: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Squared distances (4, y, x) from the pixels of (channel, y, x) to `NEIGHBOURS`; infinite outside.
+
+    Each channel is first multiplied by its factor.
+    """
+    steps = np.full((4, *planes.shape[1:]), np.inf, np.float32)
+    _squared_steps(np.ascontiguousarray(planes), factors, steps)
     return steps

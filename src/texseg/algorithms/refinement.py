@@ -4,12 +4,18 @@ A small network learns each class's fine texture from the coarse result itself, 
 the two say. All of it works on cells of 2 x 2 pixels.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import call
+from typing import Any
 
 import cv2
 import numpy as np
 
-from texseg.algorithms.grids import blur, cell_means, enlarge, winners
+from texseg.algorithms.cell_filters import blur
+from texseg.algorithms.grids import cell_means, enlarge, winners
+from texseg.algorithms.lane_routines import log
+from texseg.algorithms.lanes import WIDTH, compiled, load, store
 from texseg.algorithms.network import network_probabilities, softmax, train_network
 from texseg.algorithms.patches import Patches
 from texseg.algorithms.slow_features import thin
@@ -45,55 +51,63 @@ def cell_probabilities(
     if stride % 2:
         scores = np.stack([cell_means(enlarge(plane, stride, shape), 2) for plane in scores])
     else:
-        scores = np.stack(
-            [enlarge(plane, stride // 2, (-(-shape[0] // 2), -(-shape[1] // 2))) for plane in scores]
-        )
+        scores = enlarge(scores, stride // 2, (-(-shape[0] // 2), -(-shape[1] // 2)))
     if logits:
         return softmax(scores)
-    labels = winners(scores)
-    regions = [(labels == label).astype(np.float32) for label in range(len(scores))]
-    return np.stack([0.1 * region + 0.9 * blur(region, DOUBT_SIGMA) for region in regions])
+    regions = (winners(scores) == np.arange(len(scores))[:, None, None]).astype(np.float32)
+    return 0.1 * regions + 0.9 * blur(regions, DOUBT_SIGMA)
 
 
-def _sureness(coarse: np.ndarray, valid: np.ndarray, inset: int) -> tuple[np.ndarray, np.ndarray]:
-    """Some valid cells, and weights (class, cell) that favour those ``inset`` deep in a sure region."""
-    cells, square = thin(np.flatnonzero(valid), CANDIDATES), np.ones((2 * inset + 1,) * 2, np.uint8)
-    inner = np.stack([cv2.erode(plane, square).take(cells) + 0.05 * plane.take(cells) for plane in coarse])
-    return cells, np.square(np.square(inner, dtype=float))
+def _sure_cells(coarse: np.ndarray, cells: np.ndarray, inset: int, count: int) -> np.ndarray:
+    """``count`` of the ``cells``, most of them ``inset`` deep where one class's ``coarse`` plane is sure."""
+    inner = cv2.erode(coarse, np.ones((2 * inset + 1,) * 2, np.uint8))
+    running = np.square(np.square(cv2.scaleAdd(coarse, 0.05, inner).take(cells), dtype=float)).cumsum()
+    return cells[running.searchsorted((np.arange(count) + 0.5) / max(count, 1) * running[-1])]
 
 
 def _training_set(
-    images: Sequence[np.ndarray], coarse: Sequence[np.ndarray], valid: Sequence[np.ndarray], inset: int
+    images: Sequence[Callable[[], Patches]],
+    coarse: Sequence[np.ndarray],
+    valid: Sequence[np.ndarray],
+    inset: int,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Inputs and classes of about as many cells for each class, and the mean squared step of colour."""
-    mass = np.array(
-        [np.einsum("cyx,cyx,yx->c", own, own, usable) for own, usable in zip(coarse, valid, strict=True)]
-    )
+    mass = np.ones((1, len(coarse[0])))
+    if len(images) > 1:
+        mass = np.array(
+            [np.einsum("cyx,cyx,yx->c", own, own, usable) for own, usable in zip(coarse, valid, strict=True)]
+        )
     quotas = np.ceil(mass / (mass.sum(axis=0) + 1e-30) * TRAINING_CELLS / mass.shape[1]).astype(int)
 
-    def draw(index: int) -> tuple[np.ndarray, np.ndarray, list[float]]:
-        patches, (cells, weights) = Patches(images[index]), _sureness(coarse[index], valid[index], inset)
-        chosen = [
-            np.searchsorted(running, (np.arange(quota) + 0.5) / max(quota, 1) * running[-1])
-            for running, quota in zip(weights.cumsum(axis=1), quotas[index], strict=True)
-        ]
-        steps = colour_steps(patches.halved).reshape(4, -1).take(cells, axis=1)
-        steps = steps[np.isfinite(steps)]
-        labels = np.repeat(np.arange(len(chosen)), quotas[index])
-        return patches.at(cells[np.concatenate(chosen)]), labels, [steps.sum(), len(steps)]
+    def draw(index: int) -> tuple[list[np.ndarray], tuple[float, int]]:
+        patches, cells = images[index](), thin(np.flatnonzero(valid[index]), CANDIDATES)
 
-    inputs, labels, steps = zip(*thread_map(draw, np.flatnonzero(quotas.any(axis=1)).tolist()), strict=True)
+        def steps() -> tuple[float, int]:
+            own = colour_steps(patches.halved).reshape(4, -1).take(cells, axis=1)
+            own = own[np.isfinite(own)]
+            return own.sum(), len(own)
+
+        def inputs(label: int) -> np.ndarray:
+            return patches.at(_sure_cells(coarse[index][label], cells, inset, quotas[index, label]))
+
+        jobs: list[Callable[[], Any]] = [steps, *(partial(inputs, label) for label in range(mass.shape[1]))]
+        found = thread_map(call, jobs)
+        return found[1:], found[0]
+
+    taught = np.flatnonzero(quotas.any(axis=1))
+    inputs, steps = zip(*thread_map(draw, taught.tolist()), strict=True)
+    labels = np.tile(np.arange(mass.shape[1]), len(taught)).repeat(quotas[taught].ravel())
     total, count = np.sum(steps, axis=0)
-    return np.concatenate(inputs), np.concatenate(labels), total / max(count, 1) + 1e-3
+    return np.concatenate([own for image in inputs for own in image]), labels, total / max(count, 1) + 1e-3
 
 
 def fit_refiner(
-    images: Sequence[np.ndarray],
+    images: Sequence[Callable[[], Patches]],
     coarse: Sequence[np.ndarray],
     valid: Sequence[np.ndarray],
     portable: bool = False,
 ) -> Arrays:
-    """Learn from the planes (channel, y, x) of ``images``, their `cell_probabilities` and valid cells."""
+    """Learn from ``images``, which are prepared one at a time, their `cell_probabilities` and valid cells."""
     classes = len(coarse[0])
     thinnest = thickness([winners(own) for own in coarse], valid, classes)
     inputs, labels, contrast = _training_set(
@@ -110,33 +124,37 @@ def fit_refiner(
     }
 
 
-def _costs(refiner: Arrays, patches: Patches, coarse: np.ndarray) -> np.ndarray:
-    cost, floor = np.empty_like(coarse), np.float32(PROBABILITY_FLOOR)
-    sigma = float(refiner["blur"])
-
-    def coarse_cost(label: int) -> None:
-        cost[label] = -float(refiner["say"]) * np.log(blur(coarse[label], sigma) + floor)
-
-    def network_cost(piece: tuple[int, int]) -> None:
-        fine = network_probabilities(
-            patches.at(np.arange(*piece)), refiner["first_layer"], refiner["second_layer"]
-        )
-        cost.reshape(len(cost), -1)[:, slice(*piece)] -= np.log(fine + floor)
-
-    thread_map(coarse_cost, range(len(cost)))
-    thread_map(network_cost, row_bands(cost[0].size, PIECE))
-    return cost
+@compiled
+def _to_costs(coarse: np.ndarray, say: float, fine: np.ndarray, top: int) -> None:
+    """Turn rows of blurred ``coarse`` probabilities into costs, with the network's tiles from ``top`` on."""
+    classes, height, width = coarse.shape
+    tiles = -(-width // WIDTH)
+    for tile in range(len(fine)):
+        y, x = top + tile // tiles, tile % tiles * WIDTH
+        for label in range(classes):
+            at, own = (label * height + y) * width + x, load(fine, (tile * classes + label) * WIDTH, WIDTH)
+            wide = load(coarse, at, width - x)
+            store(coarse, at, width - x, -say * log(wide + PROBABILITY_FLOOR) - log(own + PROBABILITY_FLOOR))
 
 
 def decide_cells(
-    refiner: Arrays, planes: np.ndarray, coarse: np.ndarray, marked: np.ndarray, smoothing: float
+    refiner: Arrays, patches: Patches, coarse: np.ndarray, marked: np.ndarray, smoothing: float
 ) -> np.ndarray:
     """The class of each cell, from 0. ``marked`` holds a cell's known class from 1, or 0."""
-    patches = Patches(planes)
-    cost = _costs(refiner, patches, coarse)
-    y, x = np.nonzero(marked)
+    cost = np.empty_like(coarse)
+    jobs = [
+        partial(boundary_weights, patches.halved, float(refiner["contrast"])),
+        *(partial(blur, own, float(refiner["blur"]), out) for own, out in zip(coarse, cost, strict=True)),
+    ]
+    weights = thread_map(call, jobs)[0]
+
+    def price(band: tuple[int, int]) -> None:
+        fine = network_probabilities(patches.rows(*band), refiner["first_layer"], refiner["second_layer"])
+        _to_costs(cost, float(refiner["say"]), fine, band[0])
+
+    thread_map(price, row_bands(cost.shape[1], 1 + PIECE // cost.shape[2]))
+    y, x = np.divmod(np.flatnonzero(marked > 0), marked.shape[1])
     cost[:, y, x] = MARK_COST * (np.arange(1, len(cost) + 1)[:, None] != marked[y, x])
-    weights = boundary_weights(patches.halved, float(refiner["contrast"]))
     return smooth_regions(cost, weights, float(refiner["thickness"]), smoothing)
 
 
@@ -148,20 +166,26 @@ def pixel_classes(
     A pixel's label leads every other class, but by little where it overrules the ``coarse`` probabilities.
     """
     chosen = decided == np.arange(len(coarse), dtype=decided.dtype)[:, None, None]
-    odds = np.sqrt(coarse)  # tempered, which brings the mean probability close to the accuracy
-    odds += chosen * (CHOSEN_BONUS * odds.max(axis=0))
-    odds *= 255 / odds.sum(axis=0)
-    outlines, probabilities = (np.empty((len(odds), *shape), np.uint8) for _ in range(2))
 
-    def interpolate(label: int) -> None:
-        outline = blur(chosen[label] * np.float32(255), OUTLINE_SIGMA)
-        outlines[label] = enlarge(cv2.convertScaleAbs(outline), stride, shape)
-        probabilities[label] = enlarge(cv2.convertScaleAbs(odds[label]), stride, shape)
+    def in_pixels(planes: np.ndarray) -> np.ndarray:
+        return enlarge(
+            cv2.convertScaleAbs(planes.reshape(len(planes), -1)).reshape(planes.shape), stride, shape
+        )
 
-    thread_map(interpolate, range(len(odds)))
-    labels, likeliest = winners(outlines), winners(probabilities)
+    def outlined() -> np.ndarray:
+        return winners(in_pixels(blur(chosen * np.float32(255), OUTLINE_SIGMA)))
+
+    def graded() -> tuple[np.ndarray, np.ndarray]:
+        odds = np.sqrt(coarse)  # tempered, which brings the mean probability close to the accuracy
+        odds += chosen * (CHOSEN_BONUS * odds.max(axis=0))
+        odds *= 255 / odds.sum(axis=0)
+        probabilities = np.ascontiguousarray(in_pixels(odds))
+        return probabilities, winners(probabilities)
+
+    jobs: list[Callable[[], Any]] = [graded, outlined]
+    (probabilities, likeliest), labels = thread_map(call, jobs)
     # Along boundaries the two can differ. There the classes trade probabilities, and the label breaks a tie.
-    y, x = np.nonzero(labels != likeliest)
+    y, x = np.divmod(np.flatnonzero(labels != likeliest), shape[1])
     own, rival = (labels[y, x], y, x), (likeliest[y, x], y, x)
     higher, lower = probabilities[rival], probabilities[own]
     probabilities[own], probabilities[rival] = np.minimum(higher, 254) + 1, np.maximum(lower, 1) - 1

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from scipy.sparse import csc_array
 
+from texseg.algorithms.cell_filters import blur
 from texseg.algorithms.contour_network import CHROMA_UNIT, LIGHTNESS_UNIT
-from texseg.algorithms.grids import blur, valid_cells
+from texseg.algorithms.grids import valid_cells
 from texseg.algorithms.kmeans import assign_kmeans
 from texseg.algorithms.slow_features import thin
 from texseg.algorithms.superpixels import border_pairs, neighbouring_pixels, watershed_superpixels
@@ -90,7 +91,7 @@ def _border_sums(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> tuple[np.n
     pairs, border = border_pairs(ids, first, second)
     y, x = np.divmod(first, ids.shape[1])
     odds = np.maximum(maps["odds"].take(first), maps["odds"].take(second))
-    contour, smooth = 1 / (1 + np.exp(-odds)), blur(maps["lab"], 1).reshape(-1, 3)
+    contour, smooth = 1 / (1 + np.exp(-odds)), blur(np.moveaxis(maps["lab"], 2, 0), 1).reshape(3, -1).T
     steps = np.abs(smooth[first] - smooth[second])
     values = np.column_stack(
         [

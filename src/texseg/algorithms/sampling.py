@@ -14,6 +14,11 @@ def evenly(total: int, count: int) -> np.ndarray:
     return (2 * np.arange(count) + 1) * total // max(2 * count, 1)
 
 
+def spread_places(count: int) -> np.ndarray:
+    """Points (count, 2) of a low-discrepancy sequence in the unit square."""
+    return np.outer(np.arange(1, count + 1), (0.7549, 0.5698)) % 1
+
+
 def hexagonal_grid(valid: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows and columns of ``count`` valid pixels on a hexagonal grid, or of all if there are fewer."""
     area, (height, width) = np.count_nonzero(valid), valid.shape

@@ -1,9 +1,11 @@
 """Slow feature analysis: the mixtures of features that vary across an image but little between neighbours."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
-from scipy.linalg import eigh
+
+from texseg.algorithms.eigenvectors import leading_directions
 
 RIDGE = 0.4  # on the covariance between neighbours, in units of each feature's variance
 KEPT_PAIRS = 0.7  # the share that differs least; the rest probably straddle a boundary
@@ -11,19 +13,16 @@ MOST_SAMPLES = 4096  # cells, and pairs of cells, that by default estimate a cov
 SMALLEST_SPREAD = 1e-3  # of a feature; one that varies less is rounding noise
 
 
+@lru_cache(16)
+def _jittered(count: int) -> np.ndarray:
+    return np.arange(count) + np.random.default_rng(0).random(count)
+
+
 def thin(items: np.ndarray, most: int) -> np.ndarray:
     """At most ``most`` of ``items``, spread evenly but with no period."""
     if len(items) <= most:
         return items
-    jitter = np.random.default_rng(0).random(most)
-    return items[((np.arange(most) + jitter) * (len(items) / most)).astype(int)]
-
-
-def leading_directions(total: np.ndarray, within: np.ndarray, count: int) -> np.ndarray:
-    """The generalised eigenvectors (feature, count) with the largest ``total`` for a unit of ``within``."""
-    size = len(total)
-    vectors = eigh(total, within, subset_by_index=(max(0, size - count), size - 1), check_finite=False)[1]
-    return np.ascontiguousarray(vectors[:, ::-1], np.float32)
+    return items[(_jittered(most) * (len(items) / most)).astype(int)]
 
 
 def fit_slow_features(

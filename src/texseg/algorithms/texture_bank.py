@@ -8,8 +8,10 @@ import cv2
 import numpy as np
 from numba import njit
 
-from texseg.algorithms.grids import blur, cell_means, filter_rows, pad_for_taps, pad_to, pool, tap_offsets
+from texseg.algorithms.cell_filters import blur, gabor_magnitudes, pool
+from texseg.algorithms.grids import cell_means, pad_to, take_logarithm
 from texseg.algorithms.kmeans import assign_kmeans, iterate_kmeans
+from texseg.algorithms.lanes import WIDTH, compiled, if_less, load, repeat, store
 from texseg.parallel import thread_map
 
 CELL = 4  # pixels: responses are averaged over such cells, then pooled
@@ -25,21 +27,34 @@ ENERGY_FLOOR = 0.05  # added before the logarithm; well below one grey level
 SHARE_FLOOR = 0.002  # added before the square root
 
 
+_RING = np.array([(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)])
 _RINGS = np.arange(256)
 _UNIFORM = np.bitwise_count(_RINGS ^ (_RINGS >> 1 | (_RINGS & 1) << 7)) <= 2
 _PATTERN_OF_RING = np.where(_UNIFORM, np.cumsum(_UNIFORM) - 1, PATTERNS - 1).astype(np.uint8)
 _BRIGHTER_NEIGHBOURS = np.append(np.bitwise_count(_RINGS[_UNIFORM]), 9)  # by pattern; 9 stands for the others
 
 
+@compiled
+def _patterns(padded: np.ndarray, ring: np.ndarray, centre: int, codes: np.ndarray) -> None:
+    height, width = codes.shape
+    row = np.empty(width, np.float32)
+    for y in range(height):
+        for x in range(0, width, WIDTH):
+            at, count = y * padded.shape[1] + x, width - x
+            own, bits = load(padded, at + centre, count), repeat(0)
+            for place in range(8):
+                bits += bits + if_less(load(padded, at + ring[place], count), own, 0, 1)
+            store(row, x, count, bits)
+        for x in range(width):
+            codes[y, x] = _PATTERN_OF_RING[np.uint8(row[x])]
+
+
 def local_patterns(lightness: np.ndarray, radius: int) -> np.ndarray:
     """The uniform local binary pattern (y, x) of each pixel, from the eight on a square around it."""
-    height, width = lightness.shape
     padded = cv2.copyMakeBorder(lightness, radius, radius, radius, radius, cv2.BORDER_REFLECT_101)
-    codes = np.zeros(lightness.shape, np.uint8)
-    for y, x in ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)):
-        codes += codes
-        codes += (padded[y * radius :, x * radius :][:height, :width] >= lightness).view(np.uint8)
-    return cv2.LUT(codes, _PATTERN_OF_RING)
+    codes, row = np.empty(lightness.shape, np.uint8), padded.shape[1]
+    _patterns(padded, radius * (_RING @ (row, 1)), radius * (row + 1), codes)
+    return codes
 
 
 @njit(cache=True, nogil=True)
@@ -59,8 +74,8 @@ def _pooled(cells: np.ndarray) -> np.ndarray:
     return pool(cells, POOLING_SIGMA / CELL, STRIDE // CELL)
 
 
-def _energies(planes: list[np.ndarray]) -> np.ndarray:
-    return np.log(_pooled(np.stack(planes, axis=-1)) + np.float32(ENERGY_FLOOR))
+def _energies(cells: np.ndarray) -> np.ndarray:
+    return take_logarithm(_pooled(cells), ENERGY_FLOOR)
 
 
 def hue_weights(channels: int) -> np.ndarray:
@@ -82,47 +97,6 @@ def fit_palette(colours: np.ndarray) -> np.ndarray:
         iterate_kmeans(ordered, ordered[((np.arange(count) + 0.5) / count * len(ordered)).astype(int)], 10)
         / weights
     )
-
-
-def _magnitude(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
-    """OpenCV's own rounds differently with the alignment of its arrays, so runs would not repeat."""
-    return np.sqrt(real * real + imaginary * imaginary)
-
-
-def gabor_magnitudes(lightness: np.ndarray, wavelength: float) -> list[np.ndarray]:
-    """Each orientation's mean magnitude in the cells of (y, x), for a round envelope of half a wavelength.
-
-    The filters are separable, and the orientations t and pi - t share their four real convolutions. A
-    magnitude is as smooth as the envelope, so it is computed at every second or fourth pixel only.
-    """
-    step = 2 if wavelength < 1.5 * CELL else CELL
-    offsets = tap_offsets(1.25 * wavelength, step)
-    envelope = np.exp(-2 * (offsets / wavelength) ** 2)
-    envelope /= envelope.sum()
-    angles = np.pi * np.arange(ORIENTATIONS // 2 + 1) / ORIENTATIONS
-
-    def taps(frequency: float) -> np.ndarray:
-        phase = 2 * np.pi * frequency / wavelength * offsets
-        return np.stack([envelope * np.cos(phase), envelope * np.sin(phase)])
-
-    padded = pad_for_taps(lightness, len(offsets), step, (0, 1))
-
-    def both_ways(down: np.ndarray, across: np.ndarray) -> list[np.ndarray]:
-        """Planes (filter across, x, y) for each filter down."""
-        rows = filter_rows(padded, down, step).swapaxes(0, 1)
-        return [filter_rows(cv2.transpose(own), across, step).swapaxes(0, 1) for own in rows]
-
-    mean = both_ways(envelope[None], envelope[None])[0][0]
-    magnitudes = {}
-    for index, angle in enumerate(angles):
-        down, across = taps(np.sin(angle)), taps(np.cos(angle))
-        (cos_cos, cos_sin), (sin_cos, sin_sin) = both_ways(down, across)
-        cos_cos = cv2.scaleAdd(mean, -down[0].sum() * across[0].sum(), cos_cos)  # no response to a constant
-        magnitudes[index] = _magnitude(cv2.subtract(cos_cos, sin_sin), cv2.add(sin_cos, cos_sin))
-        if 0 < index < ORIENTATIONS // 2:
-            mirrored = _magnitude(cv2.add(cos_cos, sin_sin), cv2.subtract(sin_cos, cos_sin))
-            magnitudes[ORIENTATIONS - index] = mirrored
-    return [cell_means(magnitudes[index], CELL // step).T for index in range(ORIENTATIONS)]
 
 
 def _contrasts(plane: np.ndarray) -> list[np.ndarray]:
@@ -154,18 +128,18 @@ def feature_names(channels: int, colours: int) -> list[str]:
 
 def families(planes: np.ndarray, palette: np.ndarray) -> list[Callable[[], np.ndarray]]:
     """The parts of `describe`, as jobs for threads."""
-    padded = np.stack([pad_to(plane, STRIDE) for plane in planes])
+    padded = pad_to(planes, STRIDE)
 
     def gabor(wavelength: float) -> np.ndarray:
-        return _energies(gabor_magnitudes(padded[0], wavelength))
+        return _energies(gabor_magnitudes(padded[0], wavelength, ORIENTATIONS, CELL))
 
     def patterns(radius: int) -> np.ndarray:
         return _histograms(local_patterns(padded[0], radius), PATTERNS)
 
     return [
-        lambda: _pooled(np.stack([cell_means(plane, CELL) for plane in padded], axis=-1)),
+        lambda: _pooled(np.moveaxis(cell_means(padded, CELL), 0, 2)),
         lambda: _histograms(_nearest_colours(padded, palette), len(palette)),
-        lambda: _energies([contrast for plane in padded for contrast in _contrasts(plane)]),
+        lambda: _energies(np.dstack([contrast for plane in padded for contrast in _contrasts(plane)])),
         *(partial(gabor, wavelength) for wavelength in WAVELENGTHS),
         *(partial(patterns, radius) for radius in PATTERN_RADII),
     ]

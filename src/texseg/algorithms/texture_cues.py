@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from texseg.algorithms import texture_bank
-from texseg.algorithms.grids import pool, valid_cells
+from texseg.algorithms.cell_filters import pool
+from texseg.algorithms.grids import valid_cells
 from texseg.algorithms.slow_features import fit_slow_features, thin
 from texseg.parallel import thread_map
 from texseg.scene import Arrays

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -76,6 +77,7 @@ class Course:
         infos = [example.raster.info for example in self._working]
         self.windows = learning_windows(infos, [example.marks for example in self._working], recipe)
         self.windowed = not taught_whole(infos, recipe)
+        self._kept: dict[str, Any] | None = {} if self.is_direct else None
         if self._linked and (self.windowed or len(examples) > 1):
             raise InputError("Links work on one image that fits in memory. Use clicks, or raise `memory`.")
 
@@ -117,7 +119,7 @@ class Course:
             example = self._working[image]
             maps = _ByStage(earlier, lambda name, index=index: self.result(name).maps[index])  # type: ignore[misc]
             marks = example.marks.within(window) if earlier else Marks()
-            views.append(View(*patch, window, example.raster.info.shape, marks, maps))
+            views.append(View(*patch, window, example.raster.info.shape, marks, maps, self._kept))
         return views
 
     def compute(self, stage: Stage) -> StageResult:

@@ -125,7 +125,7 @@ class Predictor:
             else:
                 numbered = replace(marks, label=self.class_ids.searchsorted(marks.label) + 1)
                 own = resample_marks(numbered, shape, new_shape).within(padded)
-                view = View(*self.calibration.apply(pixels, valid), padded, new_shape, own, {})
+                view = View(*self.calibration.apply(pixels, valid), padded, new_shape, own, {}, {})
                 del pixels
                 last = self._run_stages(view)
                 maps = {name: last[name][..., *inner] for name in ("labels", "probabilities")}

@@ -6,6 +6,7 @@ from math import isqrt
 
 import numpy as np
 
+from texseg.algorithms.sampling import spread_places
 from texseg.engine.predictor import PixelSize, working_shape
 from texseg.raster import ImageInfo
 from texseg.scene import Marks, Window
@@ -117,8 +118,7 @@ def learning_windows(
         if not tile_side(info, recipe):
             continue
         grid = np.ceil(np.divide(info.shape, LEARNING_CELL))
-        for turn in range(1, UNMARKED_WINDOWS + 1):
-            place = grid * (np.multiply(turn, (0.7549, 0.5698)) % 1)  # a low-discrepancy sequence
+        for turn, place in enumerate(grid * spread_places(UNMARKED_WINDOWS), 1):
             turns.append((4 * turn, around(image, int(place[0]), int(place[1]))))
     allowance = _allowed_pixels(infos, recipe)
     chosen: set[tuple[int, Window]] = set()

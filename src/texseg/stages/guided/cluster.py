@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from texseg.algorithms.cell_filters import pool
 from texseg.algorithms.discriminant import POOLING_SIGMA, fit_discriminant
 from texseg.algorithms.experts import kernel, with_second_look
-from texseg.algorithms.grids import pool, sample_at
+from texseg.algorithms.grids import sample_at
 from texseg.algorithms.kernel_ridge import calibrate, fit_ridge
 from texseg.algorithms.texture_bank import STRIDE
 from texseg.declaration import Settings

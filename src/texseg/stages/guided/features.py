@@ -24,6 +24,10 @@ PALETTE_PIXELS = 4096
 MARGIN = 48  # working pixels; the widest blurs look a little further, with next to no weight
 
 
+def view_planes(view: View, reduction: int) -> np.ndarray:
+    return view.once("planes", lambda: working_planes(view.pixels, reduction))
+
+
 def _level(planes: np.ndarray, learned: Arrays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The planes less their surroundings; the same with even contrast, for texture; and the surroundings."""
     around = levelling.surroundings(planes)
@@ -35,7 +39,7 @@ def _level(planes: np.ndarray, learned: Arrays) -> tuple[np.ndarray, np.ndarray,
 def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
     views = [view for view in lesson.views if view.valid.any()]
     reduction = native_reduction([view.pixels for view in views], [view.valid for view in views])
-    images = [working_planes(view.pixels, reduction) for view in views]
+    images = [view_planes(view, reduction) for view in views]
     valid = [valid_cells(view.valid, reduction) for view in views]
     level = lesson.portable and levelling.can_level(images, valid)
     textured, contrast = images, {}
@@ -64,7 +68,7 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
 
 def apply(view: View, state: State, settings: Settings) -> Arrays:
     own = state["features"]
-    planes = textured = working_planes(view.pixels, int(own["reduction"]))
+    planes = textured = view_planes(view, int(own["reduction"]))
     if own["levelled"]:
         planes, textured, around = _level(planes, own)
     jobs = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,7 @@ from texseg.algorithms import refinement
 from texseg.algorithms.grids import valid_cells
 from texseg.algorithms.levelling import levelled, surroundings
 from texseg.algorithms.native_scale import working_planes
+from texseg.algorithms.patches import Patches
 from texseg.algorithms.smoothing import BLOCK
 from texseg.scene import Arrays, Lesson, Reach, State, View
 
@@ -28,31 +30,46 @@ def _reduction(view: View) -> int:
     return int(view.maps["assign"].get("reduction", 1))
 
 
-def _prepare(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The working planes, and their cells' coarse probabilities and marks."""
+def _patches(view: View) -> Patches:
+    def prepare() -> Patches:
+        planes = view.once("planes", lambda: working_planes(view.pixels, _reduction(view)))
+        return Patches(
+            levelled(planes, surroundings(planes)) if view.maps["assign"].get("levelled") else planes
+        )
+
+    return view.once("patches", prepare)
+
+
+def _coarse(view: View) -> tuple[np.ndarray, np.ndarray]:
+    """The coarse probabilities of the cells, and their marks."""
     assigned, reduction, marks = view.maps["assign"], _reduction(view), view.marks
-    planes = working_planes(view.pixels, reduction)
-    if assigned.get("levelled"):
-        planes = levelled(planes, surroundings(planes))
-    scores, stride = np.asarray(assigned["scores"], np.float32), int(assigned["stride"]) // reduction
-    coarse = refinement.cell_probabilities(scores, stride, planes.shape[1:], logits="reduction" in assigned)
-    marked = np.zeros(coarse.shape[1:], np.uint8)
-    marked[marks.y // (2 * reduction), marks.x // (2 * reduction)] = marks.label
-    y, x = np.nonzero(marked)
-    coarse[:, y, x] = np.arange(1, len(coarse) + 1)[:, None] == marked[y, x]
-    return planes, coarse, marked
+
+    def prepare() -> tuple[np.ndarray, np.ndarray]:
+        scores, stride = np.asarray(assigned["scores"], np.float32), int(assigned["stride"]) // reduction
+        shape = tuple(-(-size // reduction) for size in view.shape)
+        coarse = refinement.cell_probabilities(scores, stride, shape, logits="reduction" in assigned)
+        y, x, marked = (
+            marks.y // (2 * reduction),
+            marks.x // (2 * reduction),
+            np.zeros(coarse.shape[1:], np.uint8),
+        )
+        marked[y, x] = marks.label
+        coarse[:, y, x] = np.arange(1, len(coarse) + 1)[:, None] == marked[y, x]
+        return coarse, marked
+
+    return view.once("coarse", prepare)
 
 
 def fit(lesson: Lesson, state: State, settings: Refining) -> Arrays:
-    reduction = _reduction(lesson.views[0])
-    planes, coarse, _ = zip(*map(_prepare, lesson.views), strict=True)
-    valid = [valid_cells(view.valid, 2 * reduction) for view in lesson.views]
-    return refinement.fit_refiner(planes, coarse, valid, lesson.portable) | {"reduction": np.array(reduction)}
+    views, reduction = lesson.views, _reduction(lesson.views[0])
+    images, coarse = [partial(_patches, view) for view in views], [_coarse(view)[0] for view in views]
+    valid = [valid_cells(view.valid, 2 * reduction) for view in views]
+    return refinement.fit_refiner(images, coarse, valid, lesson.portable) | {"reduction": np.array(reduction)}
 
 
 def apply(view: View, state: State, settings: Refining) -> Arrays:
-    planes, coarse, marked = _prepare(view)
-    decided = refinement.decide_cells(state["refine"], planes, coarse, marked, settings.smoothing)
+    coarse, marked = _coarse(view)
+    decided = refinement.decide_cells(state["refine"], _patches(view), coarse, marked, settings.smoothing)
     labels, probabilities = refinement.pixel_classes(decided, coarse, 2 * _reduction(view), view.shape)
     return {"labels": labels, "probabilities": probabilities}
 

@@ -1,6 +1,7 @@
 """The mixtures of features that stay the same within regions, and each expert's share by the constraints."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -40,7 +41,10 @@ def sampled(lesson: Lesson, state: State, textures: Sequence[np.ndarray]) -> tup
     """The coordinates (coordinate, sample) of the sample, and its places (axis, sample) in the image."""
     sample, fine = state["sample"], [view.maps["features"]["details"] for view in lesson.views]
     corners = np.array([view.window[:2] for view in lesson.views])[sample["view"]].T
-    points = by_view(state, lambda view, y, x: embedding.coordinates_at(textures[view], fine[view], y, x))
+    points = lesson.views[0].once(
+        "points",
+        lambda: by_view(state, lambda view, y, x: embedding.coordinates_at(textures[view], fine[view], y, x)),
+    )
     return points, np.add(corners, [sample["y"], sample["x"]]).astype(np.float32)
 
 
@@ -58,8 +62,10 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
     typical = by_view(
         state, lambda view, y, x: sample_at(fine[view].transpose(1, 2, 0), details.STRIDE, y, x).T
     )
-    learned = embedding.fit_embedding(features, valid, typical[:, unmarked], lesson.n_classes, alike)
-    textures = [embedding.embed_texture(learned, *own) for own in zip(features, fine, strict=True)]
+    learned, textures = embedding.fit_embedding(
+        features, fine, valid, typical[:, unmarked], lesson.n_classes, alike
+    )
+    lesson.views[0].once("texture", lambda: textures[0])
     points, places = sampled(lesson, state, textures)
     families = embedding.families(learned, state["features"]["detail"].tolist())
     by_image = [points[:, unmarked & (sample["view"] == index)] for index in alike]
@@ -75,7 +81,8 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
 
 def apply(view: View, state: State, settings: Settings) -> Arrays:
     maps = view.maps["features"]
-    return {"texture": embedding.embed_texture(state["select"], maps["features"], maps["details"])}
+    embed = partial(embedding.embed_texture, state["select"], maps["features"], maps["details"])
+    return {"texture": view.once("texture", embed)}
 
 
 def reach(state: State, settings: Settings) -> Reach:
