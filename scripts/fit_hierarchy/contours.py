@@ -68,7 +68,7 @@ class Network(nn.ModuleDict):
         return self["contour"](levels[0]), self["affinity"](levels[CUE_LEVEL])
 
     def weights(self) -> Arrays:
-        """In the layout of `run_network`."""
+        """In the layout of `find_contours`."""
         weights = {}
         for name, layer in self.items():
             kernel = layer.weight.detach().permute(2, 3, 1, 0).numpy()

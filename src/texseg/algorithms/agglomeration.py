@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from texseg.algorithms.lanes import WIDTH, compiled, load, store
 from texseg.algorithms.region_graph import CONTOUR, MOMENTS, ODDS, Graph
 
 CONTOUR_SHARE = 0.4  # of the cost is the contour's own mean log-odds on the border, which steadies it
@@ -74,8 +75,9 @@ def agglomerate(graph: Graph, weights: Mapping[str, np.ndarray] | None = None, *
         np.ones(len(graph.pairs), bool),
         np.full((count, 2), -1),
     )
-    layers = tuple(np.array((weights or fitted_weights())[name], np.float32, order="C") for name in LAYERS)
-    scratch = np.zeros((len(layers) + 1, max(map(len, layers))), np.float32)
+    stored = [(weights or fitted_weights())[name].astype(np.float32, order="C") for name in LAYERS]
+    layers = tuple(np.pad(own, [(0, 0), (0, -own.shape[1] % (2 * WIDTH))]) for own in stored)
+    scratch = np.zeros((len(layers) + 1, max(max(own.shape) for own in layers)), np.float32)
     priced = _merge_all(graph, regions, borders, layers, scratch, merges)
     return merges._replace(priced=merges.priced[:priced])
 
@@ -163,18 +165,23 @@ def _gather(
         cues[at + SHAPE_CUES + len(border) - MOMENTS + cue] = graph.context[cue]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _log_odds(layers: tuple[np.ndarray, ...], scratch: np.ndarray) -> float:
-    """Run the network on the cues in the first row of ``scratch``."""
+    """Run the network on the cues in the first row of ``scratch``. Outputs come in pairs of whole lanes."""
     for depth in range(len(layers)):
-        weights, inputs, outputs = layers[depth], scratch[depth], scratch[depth + 1]
-        for unit in range(weights.shape[1]):
-            outputs[unit] = weights[len(weights) - 1, unit]
-        for source in range(len(weights) - 1):
-            value = inputs[source]
-            if depth == 0 or value > 0:
-                for unit in range(weights.shape[1]):
-                    outputs[unit] += value * weights[source, unit]
+        weights = layers[depth]
+        inputs, outputs = len(weights) - 1, weights.shape[1]
+        floor = 0.0 if depth < len(layers) - 1 else -np.inf
+        for unit in range(0, outputs, 2 * WIDTH):
+            one, other = (
+                load(weights, inputs * outputs + unit, WIDTH),
+                load(weights, inputs * outputs + unit + WIDTH, WIDTH),
+            )
+            for source in range(inputs):
+                one += scratch[depth, source] * load(weights, source * outputs + unit, WIDTH)
+                other += scratch[depth, source] * load(weights, source * outputs + unit + WIDTH, WIDTH)
+            store(scratch, (depth + 1) * scratch.shape[1] + unit, WIDTH, max(one, floor))
+            store(scratch, (depth + 1) * scratch.shape[1] + unit + WIDTH, WIDTH, max(other, floor))
     return scratch[len(layers), 0]
 
 
@@ -212,10 +219,11 @@ def _hand_over(borders: _Borders, left: int, small: int, large: int, stale: bool
     pairs, kept = borders.pairs, 0
     for place in range(left):
         border = borders.open[place]
-        for side in range(2):
-            if pairs[border, side] == small:
-                pairs[border, side], borders.due[border] = large, True
-        if pairs[border, 0] == large or pairs[border, 1] == large:
+        first, second = pairs[np.uint64(border), 0], pairs[np.uint64(border), 1]
+        if (first == small) | (second == small) | (first == large) | (second == large):
+            for side in range(2):
+                if pairs[border, side] == small:
+                    pairs[border, side], borders.due[border] = large, True
             other = pairs[border, 0] + pairs[border, 1] - large
             if other == large:
                 continue
@@ -231,7 +239,7 @@ def _hand_over(borders: _Borders, left: int, small: int, large: int, stale: bool
     return kept
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _merge_all(
     graph: Graph,
     regions: _Regions,
@@ -248,8 +256,9 @@ def _merge_all(
     for region in range(count):
         _describe(graph, regions, region, whole)
     for merge in range(count - 1):
-        best = borders.open[0]
-        for border in borders.open[:left]:
+        best, least = borders.open[0], np.inf
+        for place in range(left):
+            border = borders.open[place]
             if borders.due[border]:
                 (small, large), sums = _sides(regions, borders, border), borders.sums[border]
                 _gather(graph, regions, small, large, sums, scratch[0])
@@ -262,8 +271,8 @@ def _merge_all(
                     for cue in range(2, len(row)):
                         row[cue] = scratch[0, cue - 2]
                     recorded += 1
-            if borders.costs[border] < borders.costs[best]:
-                best = border
+            if borders.costs[border] < least:
+                best, least = border, borders.costs[border]
         small, large = _sides(regions, borders, best)
         merges.costs[merge] = max(borders.costs[best], max(regions.heights[small], regions.heights[large]))
         merges.nodes[merge, 0], merges.nodes[merge, 1] = regions.nodes[small], regions.nodes[large]

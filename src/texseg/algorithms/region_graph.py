@@ -1,19 +1,20 @@
 """The graph of neighbouring superpixels, with statistics that add up when two regions merge."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import call
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from scipy.sparse import csc_array
+from numba import njit
 
 from texseg.algorithms.cell_filters import blur
 from texseg.algorithms.contour_network import CHROMA_UNIT, LIGHTNESS_UNIT
 from texseg.algorithms.grids import valid_cells
-from texseg.algorithms.kmeans import assign_kmeans
 from texseg.algorithms.slow_features import thin
 from texseg.algorithms.superpixels import border_pairs, neighbouring_pixels, watershed_superpixels
-from texseg.algorithms.texture_bank import CHROMA_WEIGHT, PATTERNS, STRIDE, fit_palette, local_patterns
+from texseg.algorithms.texture_bank import PATTERNS, STRIDE, fit_palette, local_patterns, nearest_colours
 from texseg.algorithms.texture_cues import PALETTE_SAMPLES, SLOW_FEATURES, SLOWEST
 from texseg.parallel import thread_map
 from texseg.scene import Arrays
@@ -43,15 +44,27 @@ class Graph(NamedTuple):
     context: np.ndarray  # a few figures of the whole image
 
 
-def _totals(owners: np.ndarray, weights: np.ndarray, count: int) -> csc_array:
-    """The matrix that sums weighted rows by their owner."""
-    return csc_array((weights, owners, np.arange(len(owners) + 1, dtype=owners.dtype)), (count, len(owners)))
+@njit(cache=True, nogil=True, fastmath=True)
+def _add_up(ids: np.ndarray, valid: np.ndarray, cells: np.ndarray, stride: int, sums: np.ndarray) -> None:
+    """Add each valid pixel's vector in ``cells`` to its id's row of ``sums``, and last its squared length."""
+    (height, width), size = ids.shape, cells.shape[2]
+    for y in range(height):
+        for cell in range(cells.shape[1]):
+            count, stop = np.float32(0), min((cell + 1) * stride, width)
+            for x in range(cell * stride, stop):
+                count += valid[y, x]
+                if x + 1 == stop or ids[y, x + 1] != ids[y, x]:
+                    row, owner, square = np.uint64(y // stride), np.uint64(ids[y, x]), np.float32(0)
+                    for column in range(size):
+                        sums[owner, column] += count * cells[row, cell, column]
+                        square += cells[row, cell, column] * cells[row, cell, column]
+                    sums[owner, size] += count * square
+                    count = np.float32(0)
 
 
 def _colour_words(lab: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, int]:
-    colours, weights = lab.reshape(-1, 3), np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32)
-    palette = fit_palette(colours[thin(np.flatnonzero(valid), PALETTE_SAMPLES)])
-    return assign_kmeans(colours * weights, palette * weights).reshape(valid.shape), len(palette)
+    palette = fit_palette(lab.reshape(-1, 3)[thin(np.flatnonzero(valid), PALETTE_SAMPLES)])
+    return nearest_colours(np.array(cv2.split(lab)), palette), len(palette)
 
 
 def _slope_words(lightness: np.ndarray) -> tuple[np.ndarray, int]:
@@ -62,28 +75,40 @@ def _slope_words(lightness: np.ndarray) -> tuple[np.ndarray, int]:
     return words, bins**2
 
 
+def _word_jobs(lab: np.ndarray, valid: np.ndarray) -> list[Callable[[], Any]]:
+    """Each gives the words (y, x) of one histogram, and its number of bins."""
+    lightness = cv2.extractChannel(lab, 0)
+    return [
+        lambda: _colour_words(lab, valid),
+        lambda: _slope_words(lightness),
+        lambda: ((lightness / 100 * SHADES).clip(0, SHADES - 1).astype(np.uint8), SHADES),
+        lambda: (local_patterns(lightness, 1), PATTERNS),
+    ]
+
+
 def _histograms(ids: np.ndarray, valid: np.ndarray, words: np.ndarray, bins: int) -> np.ndarray:
     """The counts (superpixel, bin) of ``words`` (y, x)."""
     return np.bincount((ids * bins + words)[valid], minlength=(ids.max() + 1) * bins).reshape(-1, bins)
 
 
-def _map_sums(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each map, every superpixel's sum of its vectors and of their squared lengths."""
+def _map_sums(ids: np.ndarray, valid: np.ndarray, values: np.ndarray, stride: int, unit: float) -> np.ndarray:
+    """Every superpixel's sum of the vectors ``values / unit``, and last of their squared lengths."""
+    sums = np.zeros((ids.max() + 1, values.shape[2] + 1), np.float32)
+    _add_up(ids, valid, np.ascontiguousarray(values, np.float32), stride, sums)
+    return sums / np.append([unit] * values.shape[2], unit**2)
+
+
+def _vectors(valid: np.ndarray, maps: Arrays) -> list[tuple[np.ndarray, int, float]]:
+    """The maps whose means describe a region, each with its stride and unit."""
     lab, slow = maps["lab"], maps["slow"]
-    members = _totals(ids.ravel(), valid.ravel().astype(np.float32), int(ids.max()) + 1)
-    y, x = np.arange(ids.shape[0], dtype=np.int32)[:, None], np.arange(ids.shape[1], dtype=np.int32)
-    cell = (y // STRIDE * slow.shape[1] + x // STRIDE).ravel()
-    overlaps = members @ _totals(cell, np.ones(len(cell), np.float32), slow[..., 0].size).T
     centres = np.moveaxis(np.indices(slow.shape[:2], np.float32), 0, 2) * (STRIDE / valid.sum() ** 0.5)
     parts = np.split(slow, [SLOWEST, SLOW_FEATURES, SLOW_FEATURES + SLOWEST], axis=2)
-
-    def sums(matrix: csc_array, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rows = values.reshape(-1, values.shape[2])
-        return matrix @ rows, matrix @ np.einsum("ic,ic->i", rows, rows)
-
-    fine = (lab[..., :1] / LIGHTNESS_UNIT, lab[..., 1:] / CHROMA_UNIT, maps["odds"][..., None])
-    coarse = (maps["energies"], maps["affinity"], centres, *parts)
-    return [sums(members, values) for values in fine] + [sums(overlaps, values) for values in coarse]
+    fine = [
+        (lab[..., :1], 1, LIGHTNESS_UNIT),
+        (lab[..., 1:], 1, CHROMA_UNIT),
+        (maps["odds"][..., None], 1, 1),
+    ]
+    return [*fine, *((own, STRIDE, 1) for own in (maps["energies"], maps["affinity"], centres, *parts))]
 
 
 def _border_sums(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> tuple[np.ndarray, np.ndarray]:
@@ -91,39 +116,37 @@ def _border_sums(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> tuple[np.n
     pairs, border = border_pairs(ids, first, second)
     y, x = np.divmod(first, ids.shape[1])
     odds = np.maximum(maps["odds"].take(first), maps["odds"].take(second))
-    contour, smooth = 1 / (1 + np.exp(-odds)), blur(np.moveaxis(maps["lab"], 2, 0), 1).reshape(3, -1).T
-    steps = np.abs(smooth[first] - smooth[second])
-    values = np.column_stack(
-        [
-            *(np.ones(len(y)), y, x, y * y, x * x, y * x),
-            *(contour, contour**2, np.sqrt(contour), odds),
-            np.log(0.1 + np.column_stack([steps[:, 0], steps[:, 1] + steps[:, 2]])),
-            maps["cues"][..., BORDER_CUES][y // STRIDE, x // STRIDE],
-        ]
-    )
+    contour, smooth = 1 / (1 + np.exp(-odds)), blur(np.moveaxis(maps["lab"], 2, 0), 1).reshape(3, -1)
+    steps = np.abs(smooth.take(first, axis=1) - smooth.take(second, axis=1))
+    columns = [
+        *(1, y, x, y * y, x * x, y * x),
+        *(contour, contour**2, np.sqrt(contour), odds),
+        *np.log(0.1 + np.array([steps[0], steps[1] + steps[2]])),
+        *np.moveaxis(maps["cues"], 2, 0)[BORDER_CUES, ...]
+        .reshape(len(BORDER_CUES), -1)
+        .take(y // STRIDE * maps["cues"].shape[1] + x // STRIDE, axis=1),
+    ]
     weights = np.where(valid.take(first) & valid.take(second), 1, MASKED_WEIGHT)
-    return pairs, _totals(border, weights, len(pairs)) @ values
+    return pairs, np.column_stack([np.bincount(border, weights * own, len(pairs)) for own in columns])
 
 
-def build_graph(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> Graph:
+def build_graph(
+    ids: np.ndarray, valid: np.ndarray, maps: Arrays, words: Sequence[tuple[np.ndarray, int]] = ()
+) -> Graph:
     """The graph of the superpixels ``ids`` (y, x), each of which holds a ``valid`` pixel.
 
     ``maps`` holds float32 ``lab`` (y, x, 3), the three maps of `describe_textures`, and the ``odds`` and
-    ``affinity`` of `find_contours`.
+    ``affinity`` of `find_contours`. ``words`` are found from it, unless they are at hand.
     """
-    lightness = np.ascontiguousarray(maps["lab"][..., 0])
+    words = words or thread_map(call, _word_jobs(maps["lab"], valid))
     jobs: list[Callable[[], Any]] = [
-        lambda: _map_sums(ids, valid, maps),
-        lambda: _border_sums(ids, valid, maps),
-        lambda: _histograms(ids, valid, *_colour_words(maps["lab"], valid)),
-        lambda: _histograms(ids, valid, *_slope_words(lightness)),
-        lambda: _histograms(
-            ids, valid, (lightness / 100 * SHADES).clip(0, SHADES - 1).astype(np.uint8), SHADES
-        ),
-        lambda: _histograms(ids, valid, local_patterns(lightness, 1), PATTERNS),
+        partial(_border_sums, ids, valid, maps),
+        *(partial(_histograms, ids, valid, *own) for own in words),
+        *(partial(_map_sums, ids, valid, *own) for own in _vectors(valid, maps)),
     ]
-    vectors, (pairs, borders), *histograms = thread_map(lambda job: job(), jobs)
-    sums, squares = map(list, zip(*vectors, strict=True))
+    (pairs, borders), *found = thread_map(call, jobs)
+    histograms, vectors = found[: len(words)], found[len(words) :]
+    sums, squares = [own[:, :-1] for own in vectors], [own[:, -1] for own in vectors]
     areas = histograms[0].sum(axis=1)
     frame = np.bincount(np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]]), minlength=len(areas))
     around = [np.bincount(pairs.ravel(), borders[:, column].repeat(2), len(areas)) for column in (0, CONTOUR)]
@@ -143,8 +166,13 @@ def build_graph(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> Graph:
 
 def superpixel_graph(valid: np.ndarray, maps: Arrays) -> tuple[np.ndarray, Graph]:
     """The basins (y, x) of the contour map, and their graph. A constant image is one basin."""
-    constant = np.ptp(maps["lab"].reshape(-1, 3).T.compress(valid.ravel(), axis=1), axis=1).max() < FLAT_RANGE
-    ids = np.zeros(valid.shape, np.int32)
-    if not constant:
-        ids = watershed_superpixels(blur(maps["odds"], RELIEF_SIGMA), valid, SEED_SPACING)
-    return ids, build_graph(ids, valid, maps)
+
+    def basins() -> np.ndarray:
+        ranges = (cv2.minMaxLoc(plane, valid.view(np.uint8))[:2] for plane in cv2.split(maps["lab"]))
+        if all(most - least < FLAT_RANGE for least, most in ranges):
+            return np.zeros(valid.shape, np.int32)
+        return watershed_superpixels(blur(maps["odds"], RELIEF_SIGMA), valid, SEED_SPACING)
+
+    jobs: list[Callable[[], Any]] = [basins, *_word_jobs(maps["lab"], valid)]
+    ids, *words = thread_map(call, jobs)
+    return ids, build_graph(ids, valid, maps, words)

@@ -21,14 +21,21 @@ def join(links: np.ndarray, present: np.ndarray, fewest: int = 1) -> np.ndarray:
 
     Regions are numbered from 1. A superpixel that is not ``present`` gets 0 and counts for nothing.
     """
-    regions, counted, left = np.arange(len(present)), present.copy(), np.count_nonzero(present)
-    for pair in links:
+    lowest, counted, left = list(range(len(present))), present.tolist(), np.count_nonzero(present)
+
+    def region(leaf: int) -> int:
+        while lowest[leaf] != leaf:
+            lowest[leaf] = leaf = lowest[lowest[leaf]]
+        return leaf
+
+    for pair in links.tolist():
         if left <= fewest:
             break
-        first, second = sorted(regions[pair])
-        left -= counted[first] & counted[second]
+        first, second = sorted(map(region, pair))
+        left -= counted[first] and counted[second]
         counted[first] |= counted[second]
-        regions[regions == second] = first
+        lowest[second] = first
+    regions = np.array([region(leaf) for leaf in range(len(present))])
     labels = np.zeros(len(present), np.uint16)
     labels[present] = np.unique(regions[present], return_inverse=True)[1] + 1
     return labels
@@ -42,9 +49,10 @@ def soft_boundaries(ids: np.ndarray, links: np.ndarray, levels: np.ndarray) -> n
     """
     chains = [[leaf] for leaf in range(len(links) + 1)]
     level_after = np.zeros(len(chains), levels.dtype)
-    for merge in np.argsort(levels, kind="stable"):
-        short, long = sorted((chains[leaf] for leaf in links[merge]), key=len)
-        level_after[long[-1]] = levels[merge]
+    order = np.argsort(levels, kind="stable")
+    for (one, other), level in zip(links[order].tolist(), levels[order].tolist(), strict=True):
+        short, long = sorted((chains[one], chains[other]), key=len)
+        level_after[long[-1]] = level
         long += short
         for leaf in short:
             chains[leaf] = long

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from texseg.algorithms.eigenvectors import leading_directions
+from texseg.algorithms.lanes import WIDTH, compiled, load, store
 
 RIDGE = 0.4  # on the covariance between neighbours, in units of each feature's variance
 KEPT_PAIRS = 0.7  # the share that differs least; the rest probably straddle a boundary
@@ -25,6 +26,24 @@ def thin(items: np.ndarray, most: int) -> np.ndarray:
     return items[(_jittered(most) * (len(items) / most)).astype(int)]
 
 
+@compiled
+def _differences(rows: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """``rows[first] - rows[second]``, in one pass."""
+    size, out = rows.shape[1], np.empty((len(first), rows.shape[1]), np.float32)
+    for pair in range(len(first)):
+        for at in range(0, size, WIDTH):
+            one, other = (
+                load(rows, first[pair] * size + at, size - at),
+                load(rows, second[pair] * size + at, size - at),
+            )
+            store(out, pair * size + at, size - at, one - other)
+    return out
+
+
+def _stacked(parts: list[np.ndarray]) -> np.ndarray:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
 def fit_slow_features(
     maps: Sequence[np.ndarray],
     valid: Sequence[np.ndarray],
@@ -40,27 +59,28 @@ def fit_slow_features(
     The slowest mixture comes first, and each varies by about 1 within a region. ``drift`` (feature, feature)
     is the covariance of further changes that say nothing of the class.
     """
-    cells, steps = [], []
-    most = most // len(maps) + 1
-    for features, usable in zip(maps, valid, strict=True):
-        flat, index = features.reshape(-1, features.shape[2]), np.arange(usable.size).reshape(usable.shape)
-        cells.append(flat[thin(index[usable], most)])
+    most, cells, pairs = most // len(maps) + 1, [], []
+    for usable in valid:
+        index = np.arange(usable.size).reshape(usable.shape)
         below = thin(index[:-gap][usable[:-gap] & usable[gap:]], most // 2)
         beside = thin(index[:, :-gap][usable[:, :-gap] & usable[:, gap:]], most // 2)
-        steps += [flat[below] - flat[below + gap * usable.shape[1]], flat[beside] - flat[beside + gap]]
-    samples, differences = np.concatenate(cells), np.concatenate(steps)
-    centre = samples.mean(axis=0)
+        cells.append(thin(index[usable], most))
+        pairs.append((np.append(below, beside), np.append(below + gap * usable.shape[1], beside + gap)))
+    flat = [np.ascontiguousarray(own, np.float32).reshape(-1, own.shape[2]) for own in maps]
+    samples = _stacked([own.take(chosen, axis=0) for own, chosen in zip(flat, cells, strict=True)])
+    differences = _stacked([_differences(own, *chosen) for own, chosen in zip(flat, pairs, strict=True)])
+    centre = np.full(len(samples), 1 / len(samples), np.float32) @ samples
     samples -= centre
     total = samples.T @ samples / len(samples)
     variance = np.maximum(total.diagonal(), SMALLEST_SPREAD**2)
     scale = 1 / np.sqrt(variance)
+    standard, steady = np.outer(scale, scale), np.diag(RIDGE * variance) + (0 if drift is None else drift)
 
-    def directions(pairs: np.ndarray) -> np.ndarray:
-        within = pairs.T @ pairs / (2 * max(len(pairs), 1)) + np.diag(RIDGE * variance)
-        if drift is not None:
-            within += drift
-        standard = np.outer(scale, scale)
+    def directions(scatter: np.ndarray, pairs: int) -> np.ndarray:
+        within = scatter / (2 * max(pairs, 1)) + steady
         return scale[:, None] * leading_directions(total * standard, within * standard, count)
 
-    change = np.square(differences @ directions(differences)).sum(axis=1)
-    return centre, directions(differences[np.argsort(change, kind="stable")[: int(KEPT_PAIRS * len(change))]])
+    scatter, kept = differences.T @ differences, int(KEPT_PAIRS * len(differences))
+    changes = differences @ directions(scatter, len(differences))
+    dropped = differences[np.argsort(np.einsum("pc,pc->p", changes, changes), kind="stable")[kept:]]
+    return centre, directions(scatter - dropped.T @ dropped, kept)

@@ -5,6 +5,7 @@ import numpy as np
 from numba import njit
 
 LEVELS = 1024  # of the flooding queue
+FRAME = -2  # around the ids while they are flooded: neither a seed nor open to water
 
 
 def watershed_superpixels(relief: np.ndarray, valid: np.ndarray, spacing: int) -> np.ndarray:
@@ -36,9 +37,10 @@ def resize_superpixels(ids: np.ndarray, relief: np.ndarray, shape: tuple[int, in
 
 def _flooded(seeds: np.ndarray, relief: np.ndarray) -> np.ndarray:
     """``seeds``, with each -1 replaced by the id whose water gets there first."""
-    levels = cv2.normalize(relief, np.empty_like(relief), 0, LEVELS - 1, cv2.NORM_MINMAX).astype(np.int32)
-    _flood(levels.ravel(), seeds.ravel(), relief.shape[1])
-    return seeds
+    levels = cv2.normalize(relief, np.empty_like(relief), 0, LEVELS - 1, cv2.NORM_MINMAX).astype(np.int16)
+    ids, levels = np.pad(seeds, 1, constant_values=FRAME), np.pad(levels, 1)
+    _flood(levels.ravel(), ids.ravel(), ids.shape[1])
+    return ids[1:-1, 1:-1].copy()
 
 
 def neighbouring_pixels(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,11 +71,8 @@ def _flood(levels: np.ndarray, ids: np.ndarray, width: int) -> None:
     for level in range(LEVELS):
         pixel = first[level]
         while pixel >= 0:
-            x = pixel % width
-            for step in (-width, -1, 1, width):
-                other = pixel + step
-                beyond = (step == -1 and x == 0) or (step == 1 and x == width - 1)
-                if (beyond and width > 1) or other < 0 or other >= len(ids) or ids[other] >= 0:
+            for other in (pixel - width, pixel - 1, pixel + 1, pixel + width):
+                if ids[other] != -1:
                     continue
                 ids[other] = ids[pixel]
                 height = max(level, levels[other])

@@ -83,7 +83,8 @@ def hue_weights(channels: int) -> np.ndarray:
     return np.where(np.arange(channels), CHROMA_WEIGHT, 1).astype(np.float32)
 
 
-def _nearest_colours(planes: np.ndarray, palette: np.ndarray) -> np.ndarray:
+def nearest_colours(planes: np.ndarray, palette: np.ndarray) -> np.ndarray:
+    """Each pixel's index (y, x) in the ``palette``."""
     weights = hue_weights(len(planes))
     codes = assign_kmeans((planes.reshape(len(planes), -1) * weights[:, None]).T, palette * weights)
     return codes.astype(np.uint8).reshape(planes.shape[1:])
@@ -138,7 +139,7 @@ def families(planes: np.ndarray, palette: np.ndarray) -> list[Callable[[], np.nd
 
     return [
         lambda: _pooled(np.moveaxis(cell_means(padded, CELL), 0, 2)),
-        lambda: _histograms(_nearest_colours(padded, palette), len(palette)),
+        lambda: _histograms(nearest_colours(padded, palette), len(palette)),
         lambda: _energies(np.dstack([contrast for plane in padded for contrast in _contrasts(plane)])),
         *(partial(gabor, wavelength) for wavelength in WAVELENGTHS),
         *(partial(patterns, radius) for radius in PATTERN_RADII),

@@ -5,6 +5,7 @@ Everything here is on the grid of `texseg.algorithms.texture_bank`, and is uncha
 
 import cv2
 import numpy as np
+from numba import njit
 
 from texseg.algorithms import texture_bank
 from texseg.algorithms.cell_filters import pool
@@ -20,7 +21,6 @@ PALETTE_SAMPLES = 3000
 SLOW_FEATURES = 12  # of each scale; one fewer than the textures that can be told apart at once
 SLOWEST = 4  # of those, the ones that are also compared by themselves
 SLOW_SCALES = ((0.0, 2), (1.5, 5))  # cells: further blur, and the gap across which a texture stays alike
-FAMILIES = ("mean", "colour", "contrast", "gabor", "pattern")
 
 
 def working_size(shape: tuple[int, ...]) -> tuple[int, int]:
@@ -38,13 +38,11 @@ def resized(plane: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def three_channels(planes: np.ndarray, valid: np.ndarray) -> np.ndarray:
     """The ``planes`` of `lab_planes` as (y, x, 3): lightness, and the two strongest mixtures of the rest."""
-    lab = np.zeros((*valid.shape, 3), np.float32)
     if len(planes) > 3:
         samples = thin(planes[1:, valid].T, PALETTE_SAMPLES)
         strongest = np.linalg.eigh(np.cov(samples.T, bias=True))[1][:, :-3:-1]
-        planes = np.concatenate([planes[:1], np.tensordot(strongest.T, planes[1:], 1)])
-    lab[..., : len(planes)] = np.moveaxis(planes, 0, 2)
-    return lab
+        planes = np.concatenate([planes[:1], np.tensordot(strongest.T, planes[1:], 1)], dtype=np.float32)
+    return cv2.merge([*planes, *np.zeros((3 - len(planes), *valid.shape), np.float32)])
 
 
 def describe_textures(planes: np.ndarray, valid: np.ndarray) -> Arrays:
@@ -57,13 +55,13 @@ def describe_textures(planes: np.ndarray, valid: np.ndarray) -> Arrays:
     palette = texture_bank.fit_palette(colours.T)
     family = np.array([name.split()[0] for name in texture_bank.feature_names(len(planes), len(palette))])
     features = texture_bank.describe(planes, palette)
-    colour, energies, patterns = (features[..., family == name] for name in ("colour", "gabor", "pattern"))
-    features = features.compress(np.isin(family, FAMILIES), axis=2)
+    spans = (np.flatnonzero(family == name) for name in ("colour", "gabor", "pattern"))
+    colour, energies, patterns = (features[..., own[0] : own[-1] + 1] for own in spans)
     usable = valid_cells(valid, texture_bank.STRIDE)
 
     def slowest(scale: tuple[float, int]) -> np.ndarray:
         centre, projection = fit_slow_features([_blur(features, scale[0])], [usable], SLOW_FEATURES, scale[1])
-        return (features - centre) @ projection.astype(np.float32)
+        return ((features.reshape(-1, len(centre)) - centre) @ projection).reshape(*usable.shape, -1)
 
     fine, coarse = thread_map(slowest, SLOW_SCALES)
     measured = [  # features, a blur in cells, and a gain that brings the result near 1
@@ -74,7 +72,7 @@ def describe_textures(planes: np.ndarray, valid: np.ndarray) -> Arrays:
         *((energies, sigma, 2) for sigma in (0, 1.5)),
         (patterns, 0.7, 20),
     ]
-    changes = thread_map(lambda cue: _change(cue[0], cue[1]) * cue[2], measured)
+    changes = thread_map(lambda cue: _change(*cue), measured[::-1])[::-1]  # the longest first
     by_wavelength = energies.reshape(*usable.shape, -1, texture_bank.ORIENTATIONS)
     spreads = [np.full(usable.shape, slow[usable].var(axis=0).sum() / 50) for slow in (fine, coarse)]
     cues = np.dstack(
@@ -91,8 +89,27 @@ def _blur(maps: np.ndarray, sigma: float) -> np.ndarray:
     return pool(maps, sigma) if sigma else maps
 
 
-def _change(maps: np.ndarray, sigma: float) -> np.ndarray:
+@njit(cache=True, nogil=True, fastmath=True)
+def _gradient_lengths(maps: np.ndarray) -> np.ndarray:
+    height, width, channels = maps.shape
+    lengths = np.empty((height, width), np.float32)
+    for y in range(height):
+        for x in range(width):
+            above, below, left, right = (
+                max(y - 1, 0),
+                min(y + 1, height - 1),
+                max(x - 1, 0),
+                min(x + 1, width - 1),
+            )
+            total = np.float32(0)
+            for channel in range(channels):
+                down = maps[below, x, channel] - maps[above, x, channel]
+                across = maps[y, right, channel] - maps[y, left, channel]
+                total += down * down + across * across
+            lengths[y, x] = np.sqrt(total) / 2
+    return lengths
+
+
+def _change(maps: np.ndarray, sigma: float, gain: float) -> np.ndarray:
     """The length of the gradient over all channels, scaled to give a step about the same at any blur."""
-    padded = np.pad(_blur(maps, sigma), [(1, 1), (1, 1), (0, 0)], "edge")
-    steps = padded[2:, 1:-1] - padded[:-2, 1:-1], padded[1:-1, 2:] - padded[1:-1, :-2]
-    return np.sqrt(sum(np.einsum("yxc,yxc->yx", step, step) for step in steps) * (1 + sigma**2)) / 2
+    return _gradient_lengths(np.ascontiguousarray(_blur(maps, sigma))) * (gain * (1 + sigma**2) ** 0.5)

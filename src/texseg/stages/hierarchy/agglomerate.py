@@ -1,5 +1,10 @@
 """Superpixels, the tree of their merges, and the soft boundary map."""
 
+from collections.abc import Callable
+from functools import partial
+from operator import call
+from typing import Any
+
 import numpy as np
 
 from texseg.algorithms.agglomeration import agglomerate
@@ -7,6 +12,7 @@ from texseg.algorithms.region_graph import superpixel_graph
 from texseg.algorithms.region_tree import by_importance, soft_boundaries
 from texseg.algorithms.superpixels import resize_superpixels
 from texseg.declaration import Settings
+from texseg.parallel import thread_map
 from texseg.scene import Arrays, State, View
 
 DIMS = {"superpixels": ("y", "x"), "links": ("merge", "side"), "levels": ("merge",), "boundaries": ("y", "x")}
@@ -16,9 +22,12 @@ def apply(view: View, state: State, settings: Settings) -> Arrays:
     """``links`` and their ``levels`` (0..1) come in the order in which a cut by count makes them."""
     maps = {**view.maps["describe"], **view.maps["contours"]}
     ids, graph = superpixel_graph(maps["valid"], maps)
-    merges = agglomerate(graph)
+    jobs: list[Callable[[], Any]] = [
+        partial(agglomerate, graph),
+        partial(resize_superpixels, ids, maps["odds"], view.shape),
+    ]
+    merges, ids = thread_map(call, jobs)
     order = by_importance(merges.costs, merges.shares)
     links, levels = merges.links[order], (1 + np.tanh(merges.costs[order] / 2)) / 2
-    ids = resize_superpixels(ids, maps["odds"], view.shape)
     boundaries = soft_boundaries(ids, links, np.rint(255 * levels).astype(np.uint8))
     return {"superpixels": ids, "links": links, "levels": levels, "boundaries": boundaries * view.valid}

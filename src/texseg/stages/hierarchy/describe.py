@@ -19,7 +19,9 @@ DIMS = {
 
 def apply(view: View, state: State, settings: Settings) -> Arrays:
     size = working_size(view.shape)
-    pixels = np.dstack([resized(view.pixels[..., band], size) for band in range(view.pixels.shape[2])])
-    valid = cv2.resize(view.valid.astype(np.float32), size[::-1], interpolation=cv2.INTER_AREA) > 0
-    planes = lab_planes(pixels.clip(0, 1))
+    pixels, valid = view.pixels, view.valid
+    if size != view.shape:
+        pixels = np.dstack([resized(pixels[..., band], size) for band in range(pixels.shape[2])]).clip(0, 1)
+        valid = cv2.resize(valid.astype(np.float32), size[::-1], interpolation=cv2.INTER_AREA) > 0
+    planes = lab_planes(pixels)
     return {"lab": three_channels(planes, valid), "valid": valid, **describe_textures(planes, valid)}
