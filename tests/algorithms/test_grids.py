@@ -45,7 +45,7 @@ def test_planes_are_reduced_and_enlarged_each_by_itself(stride):
     assert np.allclose(cells, padded.reshape(3, -1, stride, cells.shape[2], stride).mean(axis=(2, 4)))
     expected = np.array([interpolated(plane, stride, *np.indices((13, 10))) for plane in cells])
     assert np.allclose(enlarge(cells, stride, (13, 10)), expected, atol=1e-5)
-    assert np.allclose(enlarge(cells, stride, (4, 10), top=5), expected[:, 5:9], atol=1e-5)
+    assert np.allclose(enlarge(cells, stride, (4, 3), 5, 6), expected[:, 5:9, 6:9], atol=1e-5)
 
 
 def test_samples_are_interpolated_linearly_and_stay_level_outside():

@@ -7,7 +7,6 @@ distance weighs each family, scaled to unit variance, in the expert's own way.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from texseg.algorithms.kmeans import nearest_centres
 from texseg.algorithms.lane_routines import exp
@@ -166,11 +165,10 @@ def weigh_experts(
 
 def with_second_look(mixture: Arrays, points: np.ndarray) -> Arrays:
     """``mixture`` with one more expert, on further coordinates with the typical values (coordinate, cell)."""
-    weights = np.full(
-        (1, len(points)), SECOND_LOOK_WEIGHT**2 / (points.var(axis=1).sum() + SMALLEST_VARIANCE)
-    )
+    metrics = np.pad(mixture["metrics"], [(0, 1), (0, len(points))])
+    metrics[-1, -len(points) :] = SECOND_LOOK_WEIGHT**2 / (points.var(axis=1).sum() + SMALLEST_VARIANCE)
     return mixture | {
-        "metrics": block_diag(mixture["metrics"], weights).astype(np.float32),
+        "metrics": metrics,
         "shares": np.append((1 - SECOND_LOOK_SHARE) * mixture["shares"], SECOND_LOOK_SHARE),
     }
 

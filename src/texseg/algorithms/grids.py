@@ -38,14 +38,20 @@ def valid_cells(valid: np.ndarray, stride: int) -> np.ndarray:
     return cell_means(valid.astype(np.float32), stride) > 0
 
 
-def enlarge(planes: np.ndarray, stride: int, shape: tuple[int, ...], top: int = 0) -> np.ndarray:
-    """Cells (..., y, x) interpolated linearly to the pixels of ``shape``, which start at the row ``top``."""
-    if stride > 1:  # a row more on each side keeps the planes apart
-        first, last = top // stride - 1, (top + shape[0] - 1) // stride + 1
-        stack = planes.take(np.arange(first, last + 1), axis=-2, mode="clip").reshape(-1, planes.shape[-1])
-        stack = cv2.resize(stack, None, fx=stride, fy=stride, interpolation=cv2.INTER_LINEAR)
-        planes, top = stack.reshape(*planes.shape[:-2], -1, stack.shape[1]), top - first * stride
-    return planes[..., top : top + shape[0], : shape[1]]
+def enlarge(
+    planes: np.ndarray, stride: int, shape: tuple[int, ...], top: int = 0, left: int = 0
+) -> np.ndarray:
+    """Cells (..., y, x) interpolated linearly to the pixels of a window with this ``shape`` and corner."""
+    if stride > 1:  # a cell more on each side, which also keeps the planes apart
+        rows = np.arange(top // stride - 1, (top + shape[0] - 1) // stride + 2)
+        first, stop = max(0, left // stride - 1), (left + shape[1] - 1) // stride + 2
+        part = planes.take(rows, axis=-2, mode="clip")[..., first:stop]
+        stack = cv2.resize(
+            part.reshape(-1, part.shape[-1]), None, fx=stride, fy=stride, interpolation=cv2.INTER_LINEAR
+        )
+        planes = stack.reshape(*planes.shape[:-2], -1, stack.shape[1])
+        top, left = top % stride + stride, left - first * stride
+    return planes[..., top : top + shape[0], left : left + shape[1]]
 
 
 @compiled

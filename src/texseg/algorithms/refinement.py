@@ -15,7 +15,7 @@ import numpy as np
 from texseg.algorithms.cell_filters import blur
 from texseg.algorithms.grids import cell_means, enlarge, winners
 from texseg.algorithms.lane_routines import log
-from texseg.algorithms.lanes import WIDTH, compiled, load, store
+from texseg.algorithms.lanes import WIDTH, compiled, load, repeat, sqrt, store
 from texseg.algorithms.network import network_probabilities, softmax, train_network
 from texseg.algorithms.patches import Patches
 from texseg.algorithms.slow_features import thin
@@ -38,6 +38,8 @@ PROBABILITY_FLOOR = 0.02  # added before a logarithm, so that no cell is beyond 
 MARK_COST = 400.0  # nats for denying a mark: more than its boundary costs, even in a block
 CHOSEN_BONUS = 1.2  # times the largest probability, added to the odds of the decided class
 OUTLINE_SIGMA = 0.7  # cells; rounds off the staircase of a boundary
+OUTLINE_REACH = 3  # cells that this blur and the interpolation look around
+BAND_CELLS = 1 << 15  # that are enlarged at a time
 MARGIN = 32  # pixels
 
 
@@ -158,6 +160,22 @@ def decide_cells(
     return smooth_regions(cost, weights, float(refiner["thickness"]), smoothing)
 
 
+@compiled
+def _grade(coarse: np.ndarray, top: int, chosen: np.ndarray, out: np.ndarray) -> None:
+    """Probabilities for the rows of ``coarse`` from ``top`` on, with the ``chosen`` class in the lead."""
+    (classes, height, width), size = coarse.shape, chosen.size // len(chosen)
+    for at in range(0, size, WIDTH):
+        largest = total = repeat(0)
+        for label in range(classes):  # tempered, which brings the mean probability close to the accuracy
+            odds = sqrt(load(coarse, (label * height + top) * width + at, size - at))
+            store(out, label * size + at, size - at, odds)
+            largest, total = max(largest, odds), total + odds
+        bonus = CHOSEN_BONUS * largest
+        for own in range(at, out.size, size):
+            odds = load(out, own, size - at) + bonus * load(chosen, own, size - at)
+            store(out, own, size - at, odds * (1 / (total + bonus)))
+
+
 def pixel_classes(
     decided: np.ndarray, coarse: np.ndarray, stride: int, shape: tuple[int, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -165,28 +183,27 @@ def pixel_classes(
 
     A pixel's label leads every other class, but by little where it overrules the ``coarse`` probabilities.
     """
-    chosen = decided == np.arange(len(coarse), dtype=decided.dtype)[:, None, None]
+    labels, probabilities = np.empty(shape, np.uint16), np.empty((len(coarse), *shape), np.uint8)
 
-    def in_pixels(planes: np.ndarray) -> np.ndarray:
-        return enlarge(
-            cv2.convertScaleAbs(planes.reshape(len(planes), -1)).reshape(planes.shape), stride, shape
+    def fill(band: tuple[int, int]) -> None:
+        rows, top = slice(band[0] * stride, band[1] * stride), max(0, band[0] - OUTLINE_REACH)
+        around, size = slice(top, band[1] + OUTLINE_REACH), labels[rows].shape
+        chosen = (decided[around] == np.arange(len(coarse), dtype=decided.dtype)[:, None, None]).astype(
+            np.float32
         )
+        planes = np.empty((2, *chosen.shape), np.float32)
+        blur(chosen, OUTLINE_SIGMA, planes[0])
+        _grade(coarse, top, chosen, planes[1])
+        levels = cv2.convertScaleAbs(planes.reshape(-1, planes.shape[-1]), alpha=255).reshape(planes.shape)
+        both = enlarge(levels, stride, size, rows.start - top * stride)
+        (own, likeliest), shares = winners(both.swapaxes(0, 1)), both[1]
+        # Along boundaries the two can differ. There the classes trade probabilities; the label breaks a tie.
+        y, x = np.divmod(np.flatnonzero(own != likeliest), shape[1])
+        taken, rival = (own[y, x], y, x), (likeliest[y, x], y, x)
+        higher, lower = shares[rival], shares[taken]
+        shares[taken], shares[rival] = np.minimum(higher, 254) + 1, np.maximum(lower, 1) - 1
+        probabilities[:, rows] = shares
+        np.add(own, 1, out=labels[rows], dtype=np.uint16)
 
-    def outlined() -> np.ndarray:
-        return winners(in_pixels(blur(chosen * np.float32(255), OUTLINE_SIGMA)))
-
-    def graded() -> tuple[np.ndarray, np.ndarray]:
-        odds = np.sqrt(coarse)  # tempered, which brings the mean probability close to the accuracy
-        odds += chosen * (CHOSEN_BONUS * odds.max(axis=0))
-        odds *= 255 / odds.sum(axis=0)
-        probabilities = np.ascontiguousarray(in_pixels(odds))
-        return probabilities, winners(probabilities)
-
-    jobs: list[Callable[[], Any]] = [graded, outlined]
-    (probabilities, likeliest), labels = thread_map(call, jobs)
-    # Along boundaries the two can differ. There the classes trade probabilities, and the label breaks a tie.
-    y, x = np.divmod(np.flatnonzero(labels != likeliest), shape[1])
-    own, rival = (labels[y, x], y, x), (likeliest[y, x], y, x)
-    higher, lower = probabilities[rival], probabilities[own]
-    probabilities[own], probabilities[rival] = np.minimum(higher, 254) + 1, np.maximum(lower, 1) - 1
-    return labels.astype(np.uint16) + 1, probabilities
+    thread_map(fill, row_bands(len(decided), max(4 * OUTLINE_REACH, BAND_CELLS // decided.shape[1])))
+    return labels, probabilities

@@ -6,6 +6,8 @@
 import numpy as np
 from numba import njit
 
+from texseg.algorithms.lane_routines import exp
+from texseg.algorithms.lanes import WIDTH, compiled, load, store
 from texseg.algorithms.spectral import nearest_prototype
 from texseg.parallel import row_bands, thread_map
 
@@ -30,9 +32,9 @@ def forward_selection(
     pieces = row_bands(len(columns), 1 + PIECE_VALUES // len(target))
 
     def kernels_of(piece: tuple[int, int]) -> np.ndarray:
-        exponents = np.empty((piece[1] - piece[0], len(target)), np.float32)
-        _exponents(columns[piece[0] : piece[1]], exponents)
-        return np.exp(exponents, out=exponents).astype(np.uint16)
+        kernels = np.empty((piece[1] - piece[0], len(target)), np.uint16)
+        _kernels(columns[piece[0] : piece[1]], kernels)
+        return kernels
 
     small = [piece for piece in pieces if piece[1] * 2 * len(target) <= KEPT_BYTES]
     kept = dict(zip(small, thread_map(kernels_of, small), strict=True))
@@ -57,17 +59,19 @@ def forward_selection(
     return np.array(ranking), np.array(curve)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _exponents(columns: np.ndarray, out: np.ndarray) -> None:
-    """The logarithm of each feature's kernel, over the pairs i < j, in steps of 1 / `ONE`."""
-    top = np.float32(np.log(ONE + 0.5))
+@compiled
+def _kernels(columns: np.ndarray, out: np.ndarray) -> None:
+    """Each feature's kernel, over the pairs i < j, in steps of 1 / `ONE`."""
+    count, row = columns.shape[1], np.empty(out.shape[1] + WIDTH, np.float32)
     for feature in range(len(columns)):
         done = 0
-        for i in range(columns.shape[1] - 1):
-            value, later, row = columns[feature, i], columns[feature, i + 1 :], out[feature, done:]
-            for j in range(len(later)):
-                row[j] = max(top - (value - later[j]) * (value - later[j]), np.float32(-1))
-            done += len(later)
+        for i in range(count - 1):
+            for j in range(i + 1, count, WIDTH):  # the next i writes over any lanes too many
+                step = columns[feature, i] - load(columns, feature * count + j, count - j)
+                store(row, done + j - i - 1, WIDTH, (ONE + 0.5) * exp(0 - step * step))
+            done += count - 1 - i
+        for pair in range(out.shape[1]):
+            out[feature, pair] = np.int32(row[pair])
 
 
 @njit(cache=True, nogil=True, fastmath=True)

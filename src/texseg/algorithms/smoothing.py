@@ -11,6 +11,7 @@ from texseg.algorithms.lanes import WIDTH, compiled, if_less, load, store
 from texseg.algorithms.potts import NEIGHBOURS, potts_beliefs, squared_steps
 from texseg.algorithms.texture_bank import hue_weights
 from texseg.parallel import row_bands, thread_map
+from texseg.scene import Window
 
 BLOCK = 4  # cells along a side of the first model's blocks
 THICK = 20.0  # cells: the prices below hold for regions this thick
@@ -19,7 +20,8 @@ BLOCK_PRICE, CELL_PRICE = 8.0, 5.0  # of a boundary one cell long, in nats
 EDGE_DISCOUNT = 0.95  # off that price, along the strongest edges
 BLOCK_SAY, BLOCK_FLOOR = 0.3, 0.005  # the first model's result costs the second -say x log(floor + nearness)
 BLOCK_BLUR = 0.1  # of the thickness: how far the cells may stray from the blocks
-BAND, OVERLAP = 128, 8  # rows of cells that are solved on their own, and those seen beyond
+BAND, OVERLAP = 128, 8  # rows of cells that are solved on their own, and the cells seen beyond
+CLASS_COLUMNS = 1280  # classes times the columns of such a piece, whose messages then stay in the cache
 BLOCK_PASSES, CELL_PASSES = 4, 2
 
 
@@ -58,11 +60,11 @@ def boundary_weights(planes: np.ndarray, contrast: float) -> np.ndarray:
     return steps
 
 
-def _block_regions(cost: np.ndarray, weights: np.ndarray, price: float) -> np.ndarray:
-    """The class of each block."""
-    cost, weights = cell_means(cost, BLOCK), cell_means(weights, BLOCK)
-    weights[0, :, -1] = weights[1, :, 0] = weights[3, :, -1] = weights[1:, -1] = 0
-    return winners(-potts_beliefs(cost, weights * np.float32(price / BLOCK), BLOCK_PASSES))
+def _solve(cost: np.ndarray, weights: np.ndarray, price: float, passes: int) -> np.ndarray:
+    """The class of each cell of a part of the grid."""
+    prices = weights * np.float32(price)
+    prices[0, :, -1] = prices[1, :, 0] = prices[3, :, -1] = prices[1:, -1] = 0
+    return winners(-potts_beliefs(cost, prices, passes))
 
 
 def smooth_regions(cost: np.ndarray, weights: np.ndarray, thickness: float, smoothing: float) -> np.ndarray:
@@ -74,19 +76,24 @@ def smooth_regions(cost: np.ndarray, weights: np.ndarray, thickness: float, smoo
     price = smoothing * BLOCK_PRICE * (thickness / THICK) ** 0.5
     near = None
     if thickness > THIN:
-        blocks = _block_regions(cost, weights, price) == np.arange(len(cost))[:, None, None]
-        near, price = blur(blocks.astype(np.float32), BLOCK_BLUR * thickness / BLOCK), smoothing * CELL_PRICE
+        blocks = _solve(cell_means(cost, BLOCK), cell_means(weights, BLOCK), price / BLOCK, BLOCK_PASSES)
+        near = blur(blocks == np.arange(len(cost))[:, None, None], BLOCK_BLUR * thickness / BLOCK)
+        price = smoothing * CELL_PRICE
 
-    def solve(band: tuple[int, int]) -> np.ndarray:
-        rows = slice(max(0, band[0] - OVERLAP), band[1] + OVERLAP)
-        own, prices = cost[:, rows], weights[:, rows] * np.float32(price)
-        prices[1:, -1] = 0
+    whole, labels = Window.whole(cost.shape[1:]), np.empty(cost.shape[1:], np.min_scalar_type(len(cost)))
+
+    def solve(piece: Window) -> None:
+        seen = piece.grow(OVERLAP).clip(whole)
+        own = cost[:, *seen.slices]
         if near is not None:
-            own = own - take_logarithm(
-                enlarge(near, BLOCK, own.shape[1:], rows.start), BLOCK_FLOOR, BLOCK_SAY
-            )
-        return winners(
-            -potts_beliefs(own, prices, CELL_PASSES)[:, band[0] - rows.start : band[1] - rows.start]
-        )
+            own = own - take_logarithm(enlarge(near, BLOCK, seen.shape, *seen[:2]), BLOCK_FLOOR, BLOCK_SAY)
+        labels[piece.slices] = _solve(own, weights[:, *seen.slices], price, CELL_PASSES)[
+            piece.relative_to(seen).slices
+        ]
 
-    return np.concatenate(thread_map(solve, row_bands(cost.shape[1], BAND)))
+    down, across = (
+        row_bands(whole.bottom, BAND),
+        row_bands(whole.right, max(BAND, CLASS_COLUMNS // len(cost))),
+    )
+    thread_map(solve, [Window(top, left, bottom, right) for top, bottom in down for left, right in across])
+    return labels

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import eigh
 
+from texseg.algorithms.lane_routines import exp, multiply
+from texseg.algorithms.lanes import WIDTH, compiled, load, repeat, sqrt, store
 from texseg.parallel import row_bands, thread_map
 
 LEAST_EIGENVALUE = 1e-3  # of 1 - lambda in Eq. 26, which is 0 where samples are fewer than classes in kind
-LEAST_EXPONENT = -40  # against the nearest sample's; smaller similarities would be denormal, and slow
-PIECE_VALUES = 1 << 17  # of pixels x samples at a time, to stay in the processor's cache
+PIECE = 1024  # pixels
 
 
 class Embedding(NamedTuple):
@@ -76,19 +77,45 @@ def out_of_sample_distances(
     order = np.argsort(classes, kind="stable")
     edges = np.searchsorted(classes[order], np.arange(embedding.points.shape[1] + 1), "right")
     samples = values[order].astype(np.float32)
-    slopes, heights = samples / sigma**2, (samples**2).sum(axis=1, keepdims=True) / (2 * sigma**2)
-    projection, points = (part[order].astype(np.float32) for part in (embedding.projection, embedding.points))
-    cosines = np.empty((len(edges) - 1, pixels.shape[1]), np.float32)
+    slopes = np.column_stack([samples, (samples**2).sum(axis=1) / -2]) / sigma**2
+    matrices = slopes, embedding.projection[order].T, embedding.points[order], pixels
+    arrays = [np.ascontiguousarray(own, np.float32) for own in matrices]
+    distances = np.empty((len(edges) - 1, pixels.shape[1]), np.float32)
+    thread_map(lambda piece: _distances(*arrays, edges, *piece, distances), row_bands(pixels.shape[1], PIECE))
+    return distances
 
-    def fill(piece: tuple[int, int]) -> None:
-        own = slice(*piece)
-        weights = slopes @ pixels[:, own]
-        weights -= heights
-        weights -= weights.max(axis=0)
-        np.exp(np.maximum(weights, LEAST_EXPONENT, out=weights), out=weights)
-        products = np.matmul(points, _unit(projection.T @ weights, axis=0), out=weights)
-        for index in range(len(cosines)):
-            cosines[index, own] = products[edges[index] : edges[index + 1]].max(axis=0, initial=-1)
 
-    thread_map(fill, row_bands(pixels.shape[1], max(256, PIECE_VALUES // len(samples))))
-    return np.sqrt(np.maximum(2 - 2 * cosines, 0))
+@compiled
+def _distances(
+    slopes: np.ndarray,
+    projection: np.ndarray,
+    points: np.ndarray,
+    pixels: np.ndarray,
+    edges: np.ndarray,
+    start: int,
+    stop: int,
+    out: np.ndarray,
+) -> None:
+    """``slopes`` times a pixel's features and 1 is its log similarity to each sample, but for a constant."""
+    features, count = pixels.shape
+    block, weights = np.ones((features + 1, WIDTH), np.float32), np.empty((len(slopes), WIDTH), np.float32)
+    embedded = np.empty((len(projection), WIDTH), np.float32)
+    for first in range(start, stop, WIDTH):
+        for feature in range(features):
+            store(block, feature * WIDTH, WIDTH, load(pixels, feature * count + first, stop - first))
+        multiply(weights, slopes, block)
+        largest, length = repeat(-np.inf), repeat(0)
+        for at in range(0, weights.size, WIDTH):
+            largest = max(largest, load(weights, at, WIDTH))
+        for at in range(0, weights.size, WIDTH):
+            store(weights, at, WIDTH, exp(load(weights, at, WIDTH) - largest))
+        multiply(embedded, projection, weights)
+        for at in range(0, embedded.size, WIDTH):
+            length += load(embedded, at, WIDTH) * load(embedded, at, WIDTH)
+        multiply(weights, points, embedded)
+        for label in range(len(out)):
+            product = repeat(-np.inf)
+            for sample in range(edges[label], edges[label + 1]):
+                product = max(product, load(weights, sample * WIDTH, WIDTH))
+            cosine = max(product / max(sqrt(length), 1e-15), -1)
+            store(out, label * count + first, stop - first, sqrt(max(2 - 2 * cosine, 0)))

@@ -67,7 +67,8 @@ def _count(codes: np.ndarray, shares: np.ndarray) -> None:
 def _histograms(codes: np.ndarray, bins: int) -> np.ndarray:
     shares = np.zeros((codes.shape[0] // CELL, codes.shape[1] // CELL, bins), np.float32)
     _count(codes, shares)
-    return np.sqrt(_pooled(shares) + np.float32(SHARE_FLOOR))
+    pooled = _pooled(shares)
+    return np.sqrt(np.add(pooled, SHARE_FLOOR, out=pooled), out=pooled)
 
 
 def _pooled(cells: np.ndarray) -> np.ndarray:

@@ -48,9 +48,7 @@ def _classify(scores: np.ndarray, stride: int, shape: tuple[int, int]) -> tuple[
         odds *= 255 / odds.sum(axis=0)
         best = np.zeros(labels[rows].shape, np.float32)
         for index, cells in enumerate(odds):
-            plane = enlarge(cells, stride, (len(cells) * stride, shape[1]))[(band[0] - first) * stride :][
-                : len(best)
-            ]
+            plane = enlarge(cells, stride, best.shape, (band[0] - first) * stride)
             np.copyto(labels[rows], index + 1, where=plane > best)
             np.maximum(best, plane, out=best)
             probabilities[index, rows] = plane + 0.5
