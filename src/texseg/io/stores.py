@@ -5,7 +5,6 @@ file with its size. Scalars are kept as attributes, which spares an array's two 
 """
 
 import json
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,22 +30,62 @@ def _chunks(values: "np.ndarray", dims: Sequence[str]) -> tuple[int, ...]:
     return -(-shape[0] // (values.nbytes // CHUNK_BYTES + 1)), *shape[1:]
 
 
+def _array_metadata(values: "np.ndarray", dims: Sequence[str]) -> Any:
+    is_text = values.dtype.kind in "UT"
+    codecs: list[Any] = [_named("vlen-utf8") if is_text else _named("bytes", endian="little")]
+    if values.dtype.kind in "bu" and tuple(dims[-2:]) == ("y", "x"):
+        codecs.append(_named("zstd", level=1, checksum=False))
+    return {
+        "zarr_format": 3,
+        "node_type": "array",
+        "shape": values.shape,
+        "data_type": "string" if is_text else values.dtype.name,
+        "chunk_grid": _named("regular", chunk_shape=_chunks(values, dims)),
+        "chunk_key_encoding": _named("default", separator="."),
+        "fill_value": "" if is_text else values.dtype.type(0).item(),
+        "codecs": [*codecs, {"name": "crc32c"}],
+        "dimension_names": list(dims),
+    }
+
+
+def _named(name: str, **configuration: Any) -> dict[str, Any]:
+    return {"name": name, "configuration": configuration}
+
+
+def _group_metadata(attributes: Mapping[str, Any], members: Mapping[str, Any]) -> dict[str, Any]:
+    """With the members' metadata consolidated, or xarray would warn at every opening."""
+    consolidated = {"kind": "inline", "must_understand": False, "metadata": members}
+    return {
+        "zarr_format": 3,
+        "node_type": "group",
+        "attributes": attributes,
+        "consolidated_metadata": consolidated,
+    }
+
+
 class StoreWriter:
-    """Collects a store's arrays. ``attributes`` takes any JSON."""
+    """Collects a store's arrays. ``attributes`` takes any JSON.
+
+    Zarr checks the metadata and writes the chunks. Its ``create_array`` and ``consolidate_metadata`` are not
+    used, since their many small reads take longer than segmenting an image.
+    """
 
     def __init__(self, folder: Path) -> None:
-        import zarr
-
+        folder.mkdir()
         self.folder = folder
         self.attributes: dict[str, Any] = {}
-        self._root = zarr.create_group(folder)
         self._contents: dict[str, dict[str, Any]] = {}
+        self._nodes: dict[str, Any] = {}
+
+    def _describe(self, path: str, metadata: Mapping[str, Any]) -> None:
+        (self.folder / path).mkdir(exist_ok=True)
+        (self.folder / path / "zarr.json").write_text(json.dumps(metadata))
 
     def add(self, section: str, arrays: "Arrays", dims: Mapping[str, Sequence[str]], group: str = "") -> None:
         """Put ``arrays`` in a group, the root by default. `Store.section` gives them back."""
         import numpy as np
         import zarr
-        from zarr.codecs import Crc32cCodec, ZstdCodec
+        from zarr.storage import LocalStore, StorePath
 
         contents = self._contents[section] = {"arrays": {}, "scalars": {}}
         for name, given in arrays.items():
@@ -54,34 +93,23 @@ class StoreWriter:
             if not values.ndim:
                 contents["scalars"][name] = [values.item(), values.dtype.str]
                 continue
+            if group and group not in self._nodes:
+                self._nodes[group] = _group_metadata({}, {})
+                self._describe(group, {"zarr_format": 3, "node_type": "group"})
             path = contents["arrays"][name] = f"{group}/{name}".lstrip("/")
+            if path in self._nodes:
+                raise ValueError(f"The store already has an array called {path}.")
             names = dims.get(name) or [f"{name}_{axis}" for axis in range(values.ndim)]
-            is_map = values.dtype.kind in "bu" and tuple(names[-2:]) == ("y", "x")
-            is_text = values.dtype.kind in "UT"
-            array = zarr.create_array(
-                self._root.store,
-                name=path,
-                shape=values.shape,
-                dtype=str if is_text else values.dtype,
-                chunks=_chunks(values, names),
-                compressors=[ZstdCodec(level=1), Crc32cCodec()] if is_map else [Crc32cCodec()],
-                dimension_names=names,
-                chunk_key_encoding={"name": "default", "separator": "."},
-                config={"write_empty_chunks": True},
-            )
-            array[...] = values
+            metadata = self._nodes[path] = _array_metadata(values, names)
+            self._describe(path, metadata)
+            place = StorePath(LocalStore(self.folder), path)
+            zarr.Array(zarr.AsyncArray(metadata, place, {"write_empty_chunks": True}))[...] = values
 
     def close(self) -> None:
-        import zarr
-
         files = [path for path in self.folder.rglob("*") if path.is_file()]
         sizes = {path.relative_to(self.folder).as_posix(): path.stat().st_size for path in files}
-        del sizes["zarr.json"]
         own = {"format_version": FORMAT_VERSION, "contents": self._contents, "file_sizes": sizes}
-        self._root.update_attributes(self.attributes | own)
-        # Without it xarray warns at every opening. Zarr's own warning is that other readers may ignore it.
-        warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
-        zarr.consolidate_metadata(self._root.store)
+        self._describe("", _group_metadata(self.attributes | own, self._nodes))
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from texseg.pipeline.session import Session
 from texseg.pipeline.workers import Workers
 
 SHARED_RULES = ("unpack", "model", "predict", "export", "evaluate", "study")
-MOST_SINGLE_JOBS = 600  # Snakemake's scheduler looks at every waiting job after each one that ends
+MOST_SINGLE_JOBS = 100  # Snakemake spends 10 ms on each, and more as they multiply
 # A batch's estimated work, against what starting it costs: milliseconds on a thread, seconds as a process.
 THREAD_BATCH_SECONDS = 3
 PROCESS_BATCH_SECONDS = 60
