@@ -23,8 +23,7 @@ for step, place in rule_places().items():
         wildcard_constraints:
             method="[a-z0-9-]+",
             name="[A-Za-z0-9_.-]+",
-        # Later stages first, so that an image is finished while its arrays are still in memory.
-        priority: place
+        priority: partial(texseg.priority, step, place)
         threads: partial(texseg.threads, step)
         resources:
             mem_mb=partial(texseg.megabytes, step),

@@ -144,47 +144,50 @@ def exponent(_: Any, values: Any) -> Any:
 
 def _access(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """A `load` or a `store`. The masked form is slow on most processors, so it is kept for short ends."""
-    array = context.make_array(signature.args[0])(context, builder, values[0])
+    array, stored = context.make_array(signature.args[0])(context, builder, values[0]), values[3:]
     start, count = (context.cast(builder, values[own], signature.args[own], types.intp) for own in (1, 2))
-    whole, storing = builder.icmp_signed(">=", count, count.type(WIDTH)), len(values) > 3
+    whole = builder.icmp_signed(">=", count, count.type(WIDTH))
     if config.BOUNDSCHECK:  # type: ignore[attr-defined]
-        last = builder.add(
-            start, builder.select(whole, count.type(WIDTH - 1), builder.sub(count, count.type(1)))
-        )
-        for index in start, last:
+        stop = builder.add(start, builder.select(whole, count.type(WIDTH), count))
+        for index in start, builder.sub(stop, count.type(1)):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
     address = builder.bitcast(builder.gep(array.data, [start]), _FLOATS.as_pointer())
-    places = _INTEGERS(list(range(WIDTH)))
+
+    def plain() -> Any:
+        if not stored:
+            return builder.load(address, align=4)
+        builder.store(*stored, address, align=4)
+        return stored[0]
+
+    def masked() -> Any:
+        limit = _repeat(builder, builder.trunc(count, ir.IntType(32)))
+        where = address, ir.IntType(32)(4), builder.icmp_signed("<", _INTEGERS(list(range(WIDTH))), limit)
+        if not stored:
+            return _call(builder, f"masked.load.v{WIDTH}f32.p0", _FLOATS, *where, _FLOATS(None))
+        _call(builder, f"masked.store.v{WIDTH}f32.p0", ir.VoidType(), *stored, *where)
+        return stored[0]
+
+    if signature.args[2] == types.literal(WIDTH):
+        return plain()
     result = cgutils.alloca_once(builder, _FLOATS)
-    with builder.if_else(whole, likely=True) as (all_lanes, some_lanes):
-        with all_lanes:
-            if storing:
-                builder.store(values[3], address, align=4)
-            else:
-                builder.store(builder.load(address, align=4), result)
-        with some_lanes:
-            mask = builder.icmp_signed("<", places, _repeat(builder, builder.trunc(count, ir.IntType(32))))
-            where = address, ir.IntType(32)(4), mask
-            if storing:
-                _call(builder, f"masked.store.v{WIDTH}f32.p0", ir.VoidType(), values[3], *where)
-            else:
-                builder.store(
-                    _call(builder, f"masked.load.v{WIDTH}f32.p0", _FLOATS, *where, _FLOATS(None)), result
-                )
-    return context.get_dummy_value() if storing else builder.load(result)
+    with builder.if_else(whole, likely=True) as branches:
+        for branch, access in zip(branches, (plain, masked), strict=True):
+            with branch:
+                builder.store(access(), result)
+    return builder.load(result)
 
 
 def _is_flat(array: Any) -> bool:
     return bool(array.dtype == types.float32 and array.layout == "C")
 
 
-@intrinsic
+@intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, start: Any, count: Any) -> Any:
     """``array.ravel()[start : start + count]`` of contiguous float32, cut or filled with 0 to `WIDTH`."""
     return (_LANES(array, start, count), _access) if _is_flat(array) else None
 
 
-@intrinsic
+@intrinsic(prefer_literal=True)
 def store(_: Any, array: Any, start: Any, count: Any, values: Any) -> Any:
     """Write the first ``count`` lanes to where `load` would read them."""
-    return (types.void(array, start, count, _LANES), _access) if _is_flat(array) else None
+    return (_LANES(array, start, count, _LANES), _access) if _is_flat(array) else None

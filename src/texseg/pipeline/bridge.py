@@ -170,6 +170,19 @@ class Bridge:
         job, cores = self._job(rule, wildcards), self._workflow.resource_settings.cores or 1
         return cores if job.unit == POOL else max(1, cores // max(1, self._widths[bool(job.part)]))
 
+    @cached_property
+    def _images_after(self) -> dict[str, int]:
+        units = dict.fromkeys(job.unit for job in self._planned.plan.jobs)
+        return {unit: count for count, unit in enumerate(reversed(units))}
+
+    def priority(self, rule: str, place: int, wildcards: Any) -> float:
+        """Later stages first, so that an image is finished while its arrays are still in memory.
+
+        Of the jobs that have not begun, the first image's go first. With several methods, workers then
+        begin different ones, and share the compiling of a first run.
+        """
+        return place + self._images_after[self._job(rule, wildcards).unit] / len(self._images_after)
+
     def megabytes(self, rule: str, wildcards: Any) -> int:
         return WORKER_MEGABYTES + int(self._job(rule, wildcards).memory_bytes / 1e6)
 
