@@ -1,13 +1,17 @@
 """The library's warm wall time on one and two threads: python benchmarks/speed.py DATA [--wide]
 
-Images are cut from the aerial scenes and the gland sections, and the forest runs beside each of 512 x 512.
+Images are cut from the aerial scenes and the gland sections. Runs on one thread, on two, and of the forest
+take turns, so that all meet the same machine. So does a plain matrix product, whose gain from a second thread
+shows what the machine gives: two virtual cores may share one physical core's vector units.
 """
 
 import argparse
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from datasets import cases
@@ -16,9 +20,11 @@ from threadpoolctl import threadpool_limits
 
 import texseg
 from texseg.methods import all_methods
+from texseg.parallel import thread_map, use_threads
 
 USUAL = [(512, 3, 5), (512, 1, 5)]  # side, bands and classes
-WIDE = [(128, 3, 3), (512, 3, 3), (512, 3, 12), (512, 8, 3), (2048, 1, 3), (2048, 3, 12)]
+WIDE = [(128, 3, 3), (512, 3, 3), (512, 3, 12), (512, 8, 3), (1024, 3, 5), (2048, 1, 3), (2048, 3, 12)]
+MATRIX = np.ones((256, 256), np.float32)
 
 
 def scene(data: Path, side: int, bands: int, classes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -36,15 +42,20 @@ def scene(data: Path, side: int, bands: int, classes: int) -> tuple[np.ndarray, 
     return np.ascontiguousarray(image[..., :bands].squeeze()), labels
 
 
-def seconds(call: Callable[[], object], budget: float = 1.5) -> float:
-    """The median of the calls that fit in ``budget`` seconds, after one to warm up."""
-    call()
-    times: list[float] = []
-    while sum(times) < budget:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
+def products(threads: int) -> None:
+    with use_threads(threads):
+        thread_map(lambda _: [MATRIX @ MATRIX for _ in range(40)], range(2))
+
+
+def seconds(calls: dict[Any, Callable[[], object]], budget: float) -> dict[Any, float]:
+    """The median time of each call, over rounds for ``budget`` seconds, after one round to warm up."""
+    times: dict[Any, list[float]] = {name: [] for name in calls}
+    while len(next(iter(times.values()))) < 4 or sum(sum(own[1:]) for own in times.values()) < budget:
+        for name, call in calls.items():
+            start = time.perf_counter()
+            call()
+            times[name].append(time.perf_counter() - start)
+    return {name: float(np.median(own[1:])) for name, own in times.items()}
 
 
 def main() -> None:
@@ -52,18 +63,25 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--wide", action="store_true", help="other sizes, bands and numbers of classes")
     parser.add_argument("--methods", nargs="+", default=list(all_methods()))
+    parser.add_argument("--seconds", type=float, default=30, help="spent on each row")
     options = parser.parse_args()
-    print(f"| side, bands, classes | {' | '.join(options.methods)} | forest |")
-    print("|---" * (len(options.methods) + 2) + "|")
+    print(f"| side, bands, classes | {' | '.join(options.methods)} | forest | product |")
+    print("|---" * (len(options.methods) + 3) + "|")
     for shape in WIDE if options.wide else USUAL:
         image, labels = scene(options.data, *shape)
-        cells = []
-        for name in options.methods:
-            call = partial(texseg.segment, image, labels if all_methods()[name].takes_labels else None, name)
-            one, two = (seconds(partial(call, threads=threads)) for threads in (1, 2))
-            cells.append(f"{one:.3f} s, {one / two:.2f}x")
+        calls = {("product", threads): partial(products, threads) for threads in (1, 2)}
+        for name, threads in product(options.methods, (1, 2)):
+            own = labels if all_methods()[name].takes_labels else None
+            calls[name, threads] = partial(texseg.segment, image, own, name, threads=threads)
+        if shape[0] <= 1024:
+            calls["forest", 1] = partial(forest, image, labels)
         with threadpool_limits(1):
-            cells.append(f"{seconds(partial(forest, image, labels)):.2f} s" if shape[0] <= 512 else "")
+            found = seconds(calls, options.seconds)
+        cells = [
+            f"{found[name, 1]:.3f} s, {found[name, 1] / found[name, 2]:.2f}x" for name in options.methods
+        ]
+        cells += [f"{found['forest', 1]:.2f} s" if ("forest", 1) in found else ""]
+        cells += [f"{found['product', 1] / found['product', 2]:.2f}x"]
         print(f"| {', '.join(map(str, shape))} | {' | '.join(cells)} |", flush=True)
 
 

@@ -1,6 +1,6 @@
 """Wall time through the command line and bare Snakemake: start-up, a folder, a cohort and a slide.
 
-python benchmarks/workflow.py DATA [start] [cold] [folder] [cohort] [slide]
+python benchmarks/workflow.py DATA [start] [cold] [matrix] [folder] [cohort] [slide]
 """
 
 import argparse
@@ -14,11 +14,13 @@ import numpy as np
 import tifffile
 from datasets import cases
 from PIL import Image
+from speed import scene
 from timing import TEXSEG, measure, show
 
 from texseg.methods import all_methods
 from texseg.pipeline.launch import snakefile
 
+SHAPES = [(128, 3, 3), (512, 1, 3), (512, 3, 12), (512, 8, 3), (2048, 3, 3)]  # side, bands and classes
 LOOP = """
 import pathlib, sys, texseg
 for path in sorted(pathlib.Path(sys.argv[1], "images").iterdir()):
@@ -36,6 +38,11 @@ def one_image(data: Path, work: Path) -> list[object]:
     return [*TEXSEG, "run", case.path, "--labels", work / "clicks.csv"]
 
 
+def bare(image: object, labels: Path, out: Path, method: str = "guided") -> list[object]:
+    config = [f"images={image}", f"labels={labels}", f"out={out}", f"method={method}"]
+    return [sys.executable, "-m", "snakemake", "-s", snakefile(), "--cores", "all", "--config", *config]
+
+
 def start(data: Path, work: Path, _: argparse.Namespace) -> None:
     show("`import texseg`", f"{best(sys.executable, '-c', 'import texseg'):.2f} s")
     show("`texseg --help`", f"{best(*TEXSEG, '--help'):.2f} s")
@@ -49,18 +56,52 @@ def start(data: Path, work: Path, _: argparse.Namespace) -> None:
             file.write(f"{run},0,1\n")
         edits.append(measure(*command, "--out", work / "guided0").seconds)
     show("an edited click to new labels", f"{min(edits):.1f} s")
-    config = [f"images={command[4]}", f"labels={work / 'clicks.csv'}", f"out={work / 'bare'}"]
-    bare = [sys.executable, "-m", "snakemake", "-s", snakefile(), "--cores", "all", "--config", *config]
-    first, again = (measure(*bare, cwd=work).seconds for _ in range(2))
+    first, again = (
+        measure(*bare(command[4], work / "clicks.csv", work / "bare"), cwd=work).seconds for _ in range(2)
+    )
     show("one image by bare `snakemake`; again", f"{first:.1f} s; {again:.1f} s")
 
 
 def cold(data: Path, work: Path, _: argparse.Namespace) -> None:
     runs = {f"`{name}`": [*one_image(data, work), "--method", name] for name in all_methods()}
-    for index, (name, command) in enumerate((runs | {"the demo": [*TEXSEG, "demo"]}).items()):
+    runs = {
+        name: [*command, "--out", work / "out"]
+        for name, command in (runs | {"the demo": [*TEXSEG, "demo"]}).items()
+    }
+    runs["bare `snakemake`"] = bare(one_image(data, work)[4], work / "clicks.csv", work / "out")
+    for index, (name, command) in enumerate(runs.items()):
         env = os.environ | {"NUMBA_CACHE_DIR": str(work / f"kernels{index}")}
-        seconds = measure(*command, "--out", work / f"cold{index}", env=env).seconds
+        seconds = measure(*command, env=env, cwd=work).seconds
+        shutil.rmtree(work / "out")
         show(f"the first run, compilation included, {name}", f"{seconds:.0f} s")
+
+
+def matrix(data: Path, work: Path, _: argparse.Namespace) -> None:
+    """Each figure is one image in a new process: by the command on one core and on two, then by Snakemake."""
+    for shape in SHAPES:
+        image, labels = scene(data, *shape)
+        path, clicks = work / "image.tif", work / "clicks.csv"
+        tifffile.imwrite(
+            path,
+            image,
+            photometric="rgb" if shape[1] == 3 else "minisblack",
+            planarconfig="contig" if shape[1] > 1 else None,
+        )
+        clicks.write_text(
+            "x,y,label\n" + "".join(f"{x},{y},{labels[y, x]}\n" for y, x in np.argwhere(labels))
+        )
+        for name in all_methods():
+            command = [*TEXSEG, "run", path, "--labels", clicks, "--method", name, "--out", work / "out"]
+            runs = [
+                [*command, "--cores", 1],
+                [*command, "--cores", 2],
+                bare(path, clicks, work / "out", name),
+            ]
+            times = []
+            for run in runs:
+                times.append(f"{measure(*run, cwd=work).seconds:.1f}")
+                shutil.rmtree(work / "out")
+            show(f"side, bands and classes {shape}, `{name}`", f"{', '.join(times)} s")
 
 
 def folder(data: Path, work: Path, _: argparse.Namespace) -> None:
@@ -122,12 +163,12 @@ def slide(data: Path, work: Path, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (start, cold, folder, cohort, slide)}
+    parts = {part.__name__: part for part in (start, cold, matrix, folder, cohort, slide)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--sides", nargs="+", type=int, default=[5181, 16384], help="of the slides")
-    parser.add_argument("--methods", nargs="+", default=["guided"], help="for the slides")
+    parser.add_argument("--methods", nargs="+", default=list(all_methods()), help="for the slides")
     options = parser.parse_args()
     print("| what | measured |\n|---|---|")
     for name in options.parts:
