@@ -14,10 +14,12 @@ import cv2
 import numpy as np
 from datasets import Case, cases
 from peers import PEERS, SMOOTHINGS, pooled_forest, smoothed
+from splits import is_training
 
 import texseg
 
 SETS = ("outex", "prague-colour", "prague-grey", "rwtd", "glas", "dubai", "alloy", "scribbles")
+VARIANTS = {"no-contours": ("guided", {"contours": False})}
 TEACHING_STEP = 4  # with --pooled, every fourth image teaches and the others are scored
 BUNCH_SHARE = 0.1  # of a class's pixels, the nearest to a random one, that bunched clicks fall on
 
@@ -80,7 +82,8 @@ def score(labels: np.ndarray, truth: np.ndarray) -> tuple[float, float, float]:
 def segmenter(method: str, teachers: list[Trial]) -> Callable[[Trial], np.ndarray]:
     """A function from a trial to a peer's scores, or to texseg's labels."""
     if not teachers:
-        run = PEERS.get(method, lambda image, labels: texseg.segment(image, labels, method))
+        name, settings = VARIANTS.get(method, (method, {}))
+        run = PEERS.get(method, lambda image, labels: texseg.segment(image, labels, name, **settings))
         return lambda trial: run(trial.image, trial.labels)
     images, labels = [trial.image for trial in teachers], [trial.labels for trial in teachers]
     predict = (
@@ -111,7 +114,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", default=SETS)
     parser.add_argument(
-        "--methods", nargs="+", default=["guided"], help=f"guided, cfs-sc, {', '.join(PEERS)}"
+        "--methods", nargs="+", default=["guided"], help=f"guided, cfs-sc, {', '.join([*VARIANTS, *PEERS])}"
     )
     parser.add_argument("--seed", type=int, help="draw new clicks from the truth, in place of the set's own")
     parser.add_argument("--clicks", type=int, default=5, help="a class, with --seed")
@@ -122,6 +125,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="enlarge or reduce the images")
     parser.add_argument("--pooled", action="store_true", help="teach on every fourth image; score the others")
     parser.add_argument("--rarest", action="store_true", help="also give the recall of the rarest class")
+    parser.add_argument("--held-out", action="store_true", help="skip images that contours were fitted on")
     parser.add_argument("--limit", type=int, help="images a set")
     options = parser.parse_args()
     if options.pooled and set(options.methods) & PEERS.keys() - {"forest"}:
@@ -131,8 +135,9 @@ def main() -> None:
     for method in options.methods:
         print(f"| {method} |", end="")
         for name in options.sets:
-            chosen = list(cases(options.data, name))[: options.limit]
-            trials = [prepare(case, index, options) for index, case in enumerate(chosen)]
+            chosen = list(enumerate(cases(options.data, name)))
+            chosen = [own for own in chosen if not (options.held_out and is_training(name, own[0]))]
+            trials = [prepare(case, index, options) for index, case in chosen[: options.limit]]
             scores, seconds = measure(method, trials, options.pooled)
             figures = " / ".join(f"{value:.1f}" for value in scores[: 3 if options.rarest else 2])
             print(f" {figures}, {seconds:.2f} s |", end="", flush=True)

@@ -4,7 +4,7 @@ It is fitted by ``scripts/fit_hierarchy``. Maps are float32 (y, x, channel). The
 2 x 2 pixels, and each further level halves the size.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -49,7 +49,11 @@ def pixel_inputs(lab: np.ndarray) -> np.ndarray:
 
 
 def find_contours(
-    lab: np.ndarray, cues: np.ndarray, weights: Weights | None = None
+    lab: np.ndarray,
+    cues: np.ndarray,
+    weights: Weights | None = None,
+    *,
+    mirrors: Sequence[tuple[int, int]] = MIRRORS,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The log-odds (y, x) of a border at each pixel, and an embedding on the grid of ``cues``.
 
@@ -57,8 +61,8 @@ def find_contours(
     """
     layers = weights or fitted_weights()
     pixels, cells = _framed(pixel_inputs(lab), STEP, 2), _framed(cues, STEP >> (CUE_LEVEL + 1), 1)
-    odds, embeddings = zip(*thread_map(partial(_run, pixels, cells, layers), MIRRORS), strict=True)
-    embedding = np.concatenate(embeddings, axis=2) / np.float32(len(MIRRORS) ** 0.5)
+    odds, embeddings = zip(*thread_map(partial(_run, pixels, cells, layers), mirrors), strict=True)
+    embedding = np.concatenate(embeddings, axis=2) / np.float32(len(mirrors) ** 0.5)
     return (sum(odds[1:], odds[0]) / len(odds))[: lab.shape[0], : lab.shape[1]], embedding[
         : cues.shape[0], : cues.shape[1]
     ]

@@ -3,6 +3,9 @@
 import numpy as np
 
 from texseg.algorithms.lanes import WIDTH, compiled, load, repeat, store
+from texseg.parallel import row_bands, thread_map
+
+PIECE = 20_000_000  # multiplications in one thread's piece: half a millisecond
 
 
 def _framed(height: int, width: int, channels: int) -> np.ndarray:
@@ -20,12 +23,14 @@ def _convolve(
     stride: int,
     floor: float,
     keep: bool,
+    top: int,
+    bottom: int,
     out: np.ndarray,
 ) -> None:
     height, width, outputs = out.shape[0] - 2, out.shape[1] - 2, out.shape[2]
     (rows, columns, inputs, _), line, flat = kernel.shape, maps[0].size, maps.reshape(-1)
     margin, run = (len(maps) - (height - 1) * stride - rows) // 2, columns * inputs
-    for y in range(height):
+    for y in range(top, bottom):
         for x in range(0, width, 4):  # four cells share each load of weights; a row's last may repeat
             corner, step = (y * stride + margin) * line + (x * stride + margin) * inputs, stride * inputs
             last = min(3, width - 1 - x)
@@ -63,7 +68,8 @@ def convolve(
     out = _framed(height, width, len(bias))
     weights, offsets = np.zeros((*kernel.shape[:3], out.shape[2]), np.float32), np.zeros_like(out[0, 0])
     weights[..., : len(bias)], offsets[: len(bias)] = kernel, bias
-    _convolve(maps, weights, offsets, stride, 0.0 if rectify else -np.inf, residual, out)
+    floor, bands = 0.0 if rectify else -np.inf, row_bands(height, 1 + PIECE // (width * weights.size))
+    thread_map(lambda band: _convolve(maps, weights, offsets, stride, floor, residual, *band, out), bands)
     return out
 
 

@@ -140,21 +140,31 @@ def _to_costs(coarse: np.ndarray, say: float, fine: np.ndarray, top: int) -> Non
 
 
 def decide_cells(
-    refiner: Arrays, patches: Patches, coarse: np.ndarray, marked: np.ndarray, smoothing: float
+    refiner: Arrays,
+    patches: Patches,
+    coarse: np.ndarray,
+    marked: np.ndarray,
+    smoothing: float,
+    extra: Callable[[], np.ndarray | float],
 ) -> np.ndarray:
-    """The class of each cell, from 0. ``marked`` holds a cell's known class from 1, or 0."""
+    """The class of each cell, from 0. ``marked`` holds a cell's known class from 1, or 0.
+
+    ``extra`` computes further costs (class, y, x).
+    """
     cost = np.empty_like(coarse)
-    jobs = [
+    jobs: list[Callable[[], Any]] = [
+        extra,
         partial(boundary_weights, patches.halved, float(refiner["contrast"])),
         *(partial(blur, own, float(refiner["blur"]), out) for own, out in zip(coarse, cost, strict=True)),
     ]
-    weights = thread_map(call, jobs)[0]
+    further, weights, *_ = thread_map(call, jobs)
 
     def price(band: tuple[int, int]) -> None:
         fine = network_probabilities(patches.rows(*band), refiner["first_layer"], refiner["second_layer"])
         _to_costs(cost, float(refiner["say"]), fine, band[0])
 
     thread_map(price, row_bands(cost.shape[1], 1 + PIECE // cost.shape[2]))
+    cost += further
     y, x = np.divmod(np.flatnonzero(marked > 0), marked.shape[1])
     cost[:, y, x] = MARK_COST * (np.arange(1, len(cost) + 1)[:, None] != marked[y, x])
     return smooth_regions(cost, weights, float(refiner["thickness"]), smoothing)

@@ -10,7 +10,7 @@ from numba import njit
 from texseg.algorithms import texture_bank
 from texseg.algorithms.cell_filters import pool
 from texseg.algorithms.grids import valid_cells
-from texseg.algorithms.slow_features import fit_slow_features, thin
+from texseg.algorithms.slow_features import MOST_SAMPLES, fit_slow_features, thin
 from texseg.parallel import thread_map
 from texseg.scene import Arrays
 
@@ -46,21 +46,29 @@ def three_channels(planes: np.ndarray, valid: np.ndarray) -> np.ndarray:
 
 
 def describe_textures(planes: np.ndarray, valid: np.ndarray) -> Arrays:
-    """Three maps (cell_y, cell_x, channel) of the ``planes`` (channel, y, x) of `lab_planes`.
+    """The `texture_cues` of the ``planes`` (channel, y, x) of `lab_planes`."""
+    colours = planes.reshape(len(planes), -1)[:, thin(np.flatnonzero(valid), PALETTE_SAMPLES)]
+    palette = texture_bank.fit_palette(colours.T)
+    return texture_cues(texture_bank.describe(planes, palette), valid, len(planes), len(palette))
+
+
+def texture_cues(
+    features: np.ndarray, valid: np.ndarray, channels: int, colours: int, samples: int = MOST_SAMPLES
+) -> Arrays:
+    """Three maps (cell_y, cell_x, channel), from the texture bank's ``features`` and the ``valid`` pixels.
 
     ``slow`` holds the slow features of each scale, ``energies`` the log Gabor magnitudes, and ``cues``
     how fast these and the other features change, at several scales.
     """
-    colours = planes.reshape(len(planes), -1)[:, thin(np.flatnonzero(valid), PALETTE_SAMPLES)]
-    palette = texture_bank.fit_palette(colours.T)
-    family = np.array([name.split()[0] for name in texture_bank.feature_names(len(planes), len(palette))])
-    features = texture_bank.describe(planes, palette)
+    family = np.array([name.split()[0] for name in texture_bank.feature_names(channels, colours)])
     spans = (np.flatnonzero(family == name) for name in ("colour", "gabor", "pattern"))
     colour, energies, patterns = (features[..., own[0] : own[-1] + 1] for own in spans)
     usable = valid_cells(valid, texture_bank.STRIDE)
 
     def slowest(scale: tuple[float, int]) -> np.ndarray:
-        centre, projection = fit_slow_features([_blur(features, scale[0])], [usable], SLOW_FEATURES, scale[1])
+        centre, projection = fit_slow_features(
+            [_blur(features, scale[0])], [usable], SLOW_FEATURES, scale[1], most=samples
+        )
         return ((features.reshape(-1, len(centre)) - centre) @ projection).reshape(*usable.shape, -1)
 
     fine, coarse = thread_map(slowest, SLOW_SCALES)

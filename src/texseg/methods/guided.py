@@ -5,6 +5,16 @@ from pydantic import Field
 from texseg.declaration import Method, Settings, Stage
 
 
+class Describing(Settings):
+    """What is found before any label is seen."""
+
+    contours: bool = Field(
+        True,
+        description="Let classes follow the regions that `hierarchy` finds. Without, it is twice as fast "
+        "and less accurate.",
+    )
+
+
 class Refining(Settings):
     """How boundaries are placed."""
 
@@ -20,10 +30,11 @@ METHOD = Method(
         "analysis and pooled within edges. Kernels on these were weighted by their alignment with the "
         "must-link and cannot-link constraints of the marked pixels, and classified by kernel ridge "
         "regression with estimated class areas. A small network trained on that result and a Potts model "
-        "placed the boundaries."
+        "placed the boundaries. In images segmented whole and on their own, class probabilities were also "
+        "averaged over nested regions from a fitted contour detector."
     ),
     stages=(
-        Stage("features", "texseg.stages.guided.features"),
+        Stage("features", "texseg.stages.guided.features", Describing),
         Stage("sample", "texseg.stages.guided.sample", learns_for_later=True),
         Stage("select", "texseg.stages.guided.select"),
         Stage("cluster", "texseg.stages.guided.cluster"),

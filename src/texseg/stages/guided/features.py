@@ -1,16 +1,21 @@
-"""Colour, texture and shape features of every cell, whatever the labels."""
+"""Colour, texture and shape features of every cell, and the image's own regions, whatever the labels."""
+
+from __future__ import annotations
 
 from operator import call
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from texseg.algorithms import details, levelling, texture_bank
+from texseg.algorithms import details, levelling, nested_regions, texture_bank
 from texseg.algorithms.grids import valid_cells
 from texseg.algorithms.native_scale import native_reduction, working_planes
 from texseg.algorithms.slow_features import thin
-from texseg.declaration import Settings
 from texseg.parallel import thread_map
 from texseg.scene import Arrays, Lesson, Reach, State, View
+
+if TYPE_CHECKING:
+    from texseg.methods.guided import Describing
 
 DIMS = {
     "palette": ("colour", "channel"),
@@ -18,6 +23,8 @@ DIMS = {
     "detail": ("detail",),
     "features": ("cell_y", "cell_x", "feature"),
     "details": ("detail", "fine_y", "fine_x"),
+    "superpixels": ("working_y", "working_x"),
+    "cuts": ("cut", "superpixel"),
 }
 
 PALETTE_PIXELS = 4096
@@ -36,7 +43,7 @@ def _level(planes: np.ndarray, learned: Arrays) -> tuple[np.ndarray, np.ndarray,
     return planes, planes * gain, around
 
 
-def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
+def fit(lesson: Lesson, state: State, settings: Describing) -> Arrays:
     views = [view for view in lesson.views if view.valid.any()]
     reduction = native_reduction([view.pixels for view in views], [view.valid for view in views])
     images = [view_planes(view, reduction) for view in views]
@@ -56,7 +63,9 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
         lambda: np.array(details.typical_edge(images, valid)),
     )
     palette, edge = thread_map(call, jobs)
+    whole = not lesson.portable and not lesson.windowed  # a tile's regions would depend on where it ends
     return contrast | {
+        "contours": np.array(int(settings.contours and whole and nested_regions.suits(valid[0].shape))),
         "reduction": np.array(reduction),
         "levelled": np.array(int(level)),
         "edge": edge,
@@ -66,7 +75,7 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
     }
 
 
-def apply(view: View, state: State, settings: Settings) -> Arrays:
+def apply(view: View, state: State, settings: Describing) -> Arrays:
     own = state["features"]
     planes = textured = view_planes(view, int(own["reduction"]))
     if own["levelled"]:
@@ -78,10 +87,15 @@ def apply(view: View, state: State, settings: Settings) -> Arrays:
     fine, *families = thread_map(call, jobs)
     if own["levelled"]:  # flat colour stays absolute, for classes that differ in nothing else
         details.restore_colour(fine, around, levelling.CELL)
-    return {"features": np.concatenate(families, axis=-1), "details": fine}
+    maps = {"features": np.concatenate(families, axis=-1), "details": fine}
+    if own.get("contours"):
+        valid = valid_cells(view.valid, int(own["reduction"]))
+        found = nested_regions.nested_regions(planes, valid, maps["features"], len(own["palette"]))
+        maps["superpixels"], maps["cuts"] = found
+    return maps
 
 
-def reach(state: State, settings: Settings) -> Reach:
+def reach(state: State, settings: Describing) -> Reach:
     reduction = int(state["features"]["reduction"])
     return Reach(
         (levelling.RADIUS if state["features"]["levelled"] else MARGIN) * reduction,

@@ -11,6 +11,7 @@ from texseg.algorithms import refinement
 from texseg.algorithms.grids import valid_cells
 from texseg.algorithms.levelling import levelled, surroundings
 from texseg.algorithms.native_scale import working_planes
+from texseg.algorithms.nested_regions import region_costs
 from texseg.algorithms.patches import Patches
 from texseg.algorithms.smoothing import BLOCK
 from texseg.scene import Arrays, Lesson, Reach, State, View
@@ -69,7 +70,16 @@ def fit(lesson: Lesson, state: State, settings: Refining) -> Arrays:
 
 def apply(view: View, state: State, settings: Refining) -> Arrays:
     coarse, marked = _coarse(view)
-    decided = refinement.decide_cells(state["refine"], _patches(view), coarse, marked, settings.smoothing)
+
+    def by_regions() -> np.ndarray | float:
+        if not state["features"].get("contours"):
+            return 0.0
+        maps, valid = view.maps["features"], valid_cells(view.valid, 2 * _reduction(view))
+        return region_costs(coarse, valid, maps["superpixels"], maps["cuts"])
+
+    decided = refinement.decide_cells(
+        state["refine"], _patches(view), coarse, marked, settings.smoothing, by_regions
+    )
     labels, probabilities = refinement.pixel_classes(decided, coarse, 2 * _reduction(view), view.shape)
     return {"labels": labels, "probabilities": probabilities}
 
