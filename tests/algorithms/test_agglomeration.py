@@ -34,6 +34,18 @@ def test_the_graph_holds_each_superpixels_area_and_mean_lightness(maps, basins):
     assert graph.borders[:, 0].sum() == (ids[1:] != ids[:-1]).sum() + (ids[:, 1:] != ids[:, :-1]).sum()
 
 
+def test_every_mean_and_histogram_leaves_out_masked_pixels(maps, basins):
+    ids, valid = basins[0], np.random.default_rng(0).random(VALID.shape) < 0.8
+    graph = build_graph(ids, valid, maps)
+    affinity = maps["affinity"].repeat(8, axis=0).repeat(8, axis=1)
+    for own in range(ids.max() + 1):
+        inside, vectors = (ids == own) & valid, np.split(graph.sums[own], graph.starts[1:-1])
+        for index, values in (1, maps["lab"][inside, 1:] / 15), (4, affinity[inside]):
+            assert vectors[index] == pytest.approx(values.sum(axis=0), rel=1e-3, abs=1e-2)
+            assert graph.squares[own, index] == pytest.approx(np.square(values).sum(), rel=1e-3, abs=1e-2)
+        assert [counts.sum() for counts in vectors[graph.first_histogram :]] == [inside.sum()] * 4
+
+
 def test_merges_join_neighbours_into_one_tree_whose_costs_never_fall(basins):
     graph = basins[1]
     merges, count = agglomerate(graph), len(graph.sums)

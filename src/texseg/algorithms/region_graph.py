@@ -12,6 +12,7 @@ from numba import njit
 from texseg.algorithms.cell_filters import blur
 from texseg.algorithms.contour_network import CHROMA_UNIT, LIGHTNESS_UNIT
 from texseg.algorithms.grids import valid_cells
+from texseg.algorithms.lanes import WIDTH, compiled, load, store
 from texseg.algorithms.slow_features import thin
 from texseg.algorithms.superpixels import border_pairs, neighbouring_pixels, watershed_superpixels
 from texseg.algorithms.texture_bank import PATTERNS, STRIDE, fit_palette, local_patterns, nearest_colours
@@ -44,22 +45,35 @@ class Graph(NamedTuple):
     context: np.ndarray  # a few figures of the whole image
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _add_up(ids: np.ndarray, valid: np.ndarray, cells: np.ndarray, stride: int, sums: np.ndarray) -> None:
-    """Add each valid pixel's vector in ``cells`` to its id's row of ``sums``, and last its squared length."""
-    (height, width), size = ids.shape, cells.shape[2]
+@njit(cache=True, nogil=True)
+def _add_pixels(
+    ids: np.ndarray, valid: np.ndarray, lab: np.ndarray, odds: np.ndarray, words: np.ndarray, sums: np.ndarray
+) -> None:
+    """A row of ``sums`` gets L, a, b, the odds, the squares of those, and then the counts of ``words``."""
+    for pixel in range(len(ids)):
+        if valid[pixel]:
+            owner = np.uint64(ids[pixel])
+            for column in range(4):
+                value = lab[pixel, column] if column < 3 else odds[pixel]
+                sums[owner, column] += value
+                sums[owner, 4 + column] += value * value
+            for kind in range(len(words)):
+                sums[owner, words[kind, pixel]] += 1
+
+
+@compiled
+def _add_cells(ids: np.ndarray, valid: np.ndarray, cells: np.ndarray, sums: np.ndarray) -> None:
+    """Add the vector of each valid pixel's cell to its row of ``sums``. Vectors come in whole lanes."""
+    (height, width), (_, columns, size), count = ids.shape, cells.shape, 0
     for y in range(height):
-        for cell in range(cells.shape[1]):
-            count, stop = np.float32(0), min((cell + 1) * stride, width)
-            for x in range(cell * stride, stop):
-                count += valid[y, x]
-                if x + 1 == stop or ids[y, x + 1] != ids[y, x]:
-                    row, owner, square = np.uint64(y // stride), np.uint64(ids[y, x]), np.float32(0)
-                    for column in range(size):
-                        sums[owner, column] += count * cells[row, cell, column]
-                        square += cells[row, cell, column] * cells[row, cell, column]
-                    sums[owner, size] += count * square
-                    count = np.float32(0)
+        for x in range(width):
+            count += valid[y, x]
+            if x + 1 == width or (x + 1) % STRIDE == 0 or ids[y, x + 1] != ids[y, x]:
+                source, target = (y // STRIDE * columns + x // STRIDE) * size, ids[y, x] * size
+                for at in range(0, size, WIDTH):
+                    total = load(sums, target + at, WIDTH) + count * load(cells, source + at, WIDTH)
+                    store(sums, target + at, WIDTH, total)
+                count = 0
 
 
 def _colour_words(lab: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, int]:
@@ -86,35 +100,40 @@ def _word_jobs(lab: np.ndarray, valid: np.ndarray) -> list[Callable[[], Any]]:
     ]
 
 
-def _histograms(ids: np.ndarray, valid: np.ndarray, words: np.ndarray, bins: int) -> np.ndarray:
-    """The counts (superpixel, bin) of ``words`` (y, x)."""
-    return np.bincount((ids * bins + words)[valid], minlength=(ids.max() + 1) * bins).reshape(-1, bins)
+def _pixel_sums(
+    ids: np.ndarray, valid: np.ndarray, maps: Arrays, words: Sequence[tuple[np.ndarray, int]]
+) -> tuple[list[np.ndarray], list[np.ndarray], list[np.ndarray]]:
+    """Each superpixel's sums of lightness, chroma and odds; of their squared lengths; and its histograms."""
+    starts = np.cumsum([8, *(bins for _, bins in words)], dtype=np.uint16)
+    columns = np.array([own.ravel() + start for (own, _), start in zip(words, starts, strict=False)])
+    sums = np.zeros((ids.max() + 1, starts[-1]))
+    _add_pixels(ids.ravel(), valid.ravel(), maps["lab"].reshape(-1, 3), maps["odds"].ravel(), columns, sums)
+    units = np.array([LIGHTNESS_UNIT, CHROMA_UNIT, CHROMA_UNIT, 1])
+    squares = np.add.reduceat(sums[:, 4:8] / units**2, [0, 1, 3], axis=1)
+    return np.hsplit(sums[:, :4] / units, [1, 3]), list(squares.T), np.hsplit(sums, starts[:-1])[1:]
 
 
-def _map_sums(ids: np.ndarray, valid: np.ndarray, values: np.ndarray, stride: int, unit: float) -> np.ndarray:
-    """Every superpixel's sum of the vectors ``values / unit``, and last of their squared lengths."""
-    sums = np.zeros((ids.max() + 1, values.shape[2] + 1), np.float32)
-    _add_up(ids, valid, np.ascontiguousarray(values, np.float32), stride, sums)
-    return sums / np.append([unit] * values.shape[2], unit**2)
-
-
-def _vectors(valid: np.ndarray, maps: Arrays) -> list[tuple[np.ndarray, int, float]]:
-    """The maps whose means describe a region, each with its stride and unit."""
-    lab, slow = maps["lab"], maps["slow"]
+def _cell_sums(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Each superpixel's sums of the vectors in the maps on cells, and of their squared lengths."""
+    slow = maps["slow"]
     centres = np.moveaxis(np.indices(slow.shape[:2], np.float32), 0, 2) * (STRIDE / valid.sum() ** 0.5)
     parts = np.split(slow, [SLOWEST, SLOW_FEATURES, SLOW_FEATURES + SLOWEST], axis=2)
-    fine = [
-        (lab[..., :1], 1, LIGHTNESS_UNIT),
-        (lab[..., 1:], 1, CHROMA_UNIT),
-        (maps["odds"][..., None], 1, 1),
-    ]
-    return [*fine, *((own, STRIDE, 1) for own in (maps["energies"], maps["affinity"], centres, *parts))]
+    vectors = [maps["energies"], maps["affinity"], centres, *parts]
+    ends = np.cumsum([own.shape[2] for own in vectors])
+    spare = np.zeros((*slow.shape[:2], -(ends[-1] + len(ends)) % WIDTH), np.float32)
+    squares = [np.einsum("yxc,yxc->yx", own, own)[..., None] for own in vectors]
+    cells = np.concatenate([*vectors, *squares, spare], axis=2, dtype=np.float32)
+    sums = np.zeros((ids.max() + 1, cells.shape[2]), np.float32)
+    _add_cells(ids, valid, np.ascontiguousarray(cells), sums)
+    *totals, rest = np.hsplit(sums, ends)
+    return totals, list(rest.T[: len(ends)])
 
 
 def _border_sums(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> tuple[np.ndarray, np.ndarray]:
     first, second = neighbouring_pixels(ids)
     pairs, border = border_pairs(ids, first, second)
     y, x = np.divmod(first, ids.shape[1])
+    cells = y // STRIDE * maps["cues"].shape[1] + x // STRIDE
     odds = np.maximum(maps["odds"].take(first), maps["odds"].take(second))
     contour, smooth = 1 / (1 + np.exp(-odds)), blur(np.moveaxis(maps["lab"], 2, 0), 1).reshape(3, -1)
     steps = np.abs(smooth.take(first, axis=1) - smooth.take(second, axis=1))
@@ -122,9 +141,7 @@ def _border_sums(ids: np.ndarray, valid: np.ndarray, maps: Arrays) -> tuple[np.n
         *(1, y, x, y * y, x * x, y * x),
         *(contour, contour**2, np.sqrt(contour), odds),
         *np.log(0.1 + np.array([steps[0], steps[1] + steps[2]])),
-        *np.moveaxis(maps["cues"], 2, 0)[BORDER_CUES, ...]
-        .reshape(len(BORDER_CUES), -1)
-        .take(y // STRIDE * maps["cues"].shape[1] + x // STRIDE, axis=1),
+        *(maps["cues"][..., cue].take(cells) for cue in BORDER_CUES),
     ]
     weights = np.where(valid.take(first) & valid.take(second), 1, MASKED_WEIGHT)
     return pairs, np.column_stack([np.bincount(border, weights * own, len(pairs)) for own in columns])
@@ -141,12 +158,11 @@ def build_graph(
     words = words or thread_map(call, _word_jobs(maps["lab"], valid))
     jobs: list[Callable[[], Any]] = [
         partial(_border_sums, ids, valid, maps),
-        *(partial(_histograms, ids, valid, *own) for own in words),
-        *(partial(_map_sums, ids, valid, *own) for own in _vectors(valid, maps)),
+        partial(_pixel_sums, ids, valid, maps, words),
+        partial(_cell_sums, ids, valid, maps),
     ]
-    (pairs, borders), *found = thread_map(call, jobs)
-    histograms, vectors = found[: len(words)], found[len(words) :]
-    sums, squares = [own[:, :-1] for own in vectors], [own[:, -1] for own in vectors]
+    (pairs, borders), (sums, squares, histograms), (cell_sums, cell_squares) = thread_map(call, jobs)
+    sums, squares = sums + cell_sums, squares + cell_squares
     areas = histograms[0].sum(axis=1)
     frame = np.bincount(np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]]), minlength=len(areas))
     around = [np.bincount(pairs.ravel(), borders[:, column].repeat(2), len(areas)) for column in (0, CONTOUR)]

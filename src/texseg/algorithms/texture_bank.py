@@ -152,6 +152,13 @@ def describe(planes: np.ndarray, palette: np.ndarray) -> np.ndarray:
     return np.concatenate(thread_map(call, families(planes, palette)), axis=-1)
 
 
+def over_orientations(gabor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and standard deviation (y, x, wavelength) of `describe`'s Gabor features."""
+    averaging = np.eye(len(WAVELENGTHS), dtype=np.float32).repeat(ORIENTATIONS, axis=0)
+    mean = gabor @ averaging / ORIENTATIONS
+    return mean, np.sqrt(np.square(gabor - mean @ averaging.T) @ averaging / ORIENTATIONS)
+
+
 def without_direction(features: np.ndarray) -> np.ndarray:
     """`describe`'s features made blind to rotation, for classes whose texture turns, like glands and roads.
 
@@ -159,10 +166,7 @@ def without_direction(features: np.ndarray) -> np.ndarray:
     """
     patterns_from = features.shape[2] - len(PATTERN_RADII) * PATTERNS
     gabor_from = patterns_from - len(WAVELENGTHS) * ORIENTATIONS
-    gabor = features[..., gabor_from:patterns_from]
-    averaging = np.eye(len(WAVELENGTHS), dtype=np.float32).repeat(ORIENTATIONS, axis=0)
-    mean = gabor @ averaging / ORIENTATIONS
-    spread = np.sqrt(np.square(gabor - mean @ averaging.T) @ averaging / ORIENTATIONS)
+    mean, spread = over_orientations(features[..., gabor_from:patterns_from])
     merging = np.kron(np.eye(len(PATTERN_RADII)), np.eye(10)[_BRIGHTER_NEIGHBOURS]).astype(np.float32)
     patterns = np.sqrt(np.square(features[..., patterns_from:]) @ merging)
     return np.concatenate([features[..., :gabor_from], mean, spread, patterns], axis=2)

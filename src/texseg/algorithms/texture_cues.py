@@ -81,15 +81,9 @@ def texture_cues(
         (patterns, 0.7, 20),
     ]
     changes = thread_map(lambda cue: _change(*cue), measured[::-1])[::-1]  # the longest first
-    by_wavelength = energies.reshape(*usable.shape, -1, texture_bank.ORIENTATIONS)
+    mean, deviation = texture_bank.over_orientations(energies)
     spreads = [np.full(usable.shape, slow[usable].var(axis=0).sum() / 50) for slow in (fine, coarse)]
-    cues = np.dstack(
-        [
-            np.log(np.dstack(changes + spreads) + 0.1),
-            by_wavelength.mean(axis=3),
-            by_wavelength.std(axis=3).mean(axis=2) * 4 - 1,
-        ]
-    )
+    cues = np.dstack([np.log(np.dstack(changes + spreads) + 0.1), mean, deviation.mean(axis=2) * 4 - 1])
     return {"slow": np.dstack([fine, coarse]), "energies": energies, "cues": cues.astype(np.float32)}
 
 

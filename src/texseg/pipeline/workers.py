@@ -60,6 +60,7 @@ class Workers:
         self._all: list[_Worker] = []
         self._idle: list[_Worker] = []
         self._lock = threading.RLock()
+        self._rehearsal: subprocess.Popen[bytes] | None = None
 
     def start(self, count: int, preload: Iterable[str] = ()) -> None:
         with self._lock:
@@ -76,13 +77,26 @@ class Workers:
             worker.unit = job.method, job.unit
             return worker
 
+    def _on_compiling(self, job: Job, threads: int) -> None:
+        """A job's other threads are idle while it compiles, so another process may use one."""
+        with self._lock:
+            self.compiling = True
+            if threads > 1 and not self._rehearsal and not self.stopped:
+                self._rehearsal = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "texseg.pipeline.rehearsal", job.method],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    env=os.environ | ONE_THREAD,
+                )
+
     def run(self, job: Job, threads: int) -> JobError | None:
         interrupted = JobError("The run was interrupted.", passing=True)
         if self.stopped:
             return interrupted
         worker = self._take(job)
         request = {"job": job.as_json(), "out": str(self.out), "threads": threads}
-        if (answer := worker.ask(request, lambda: setattr(self, "compiling", True))) is not None:
+        if (answer := worker.ask(request, lambda: self._on_compiling(job, threads))) is not None:
             with self._lock:
                 self._idle.append(worker)
         elif (status := worker.process.wait()) == -signal.SIGINT or self.stopped:
@@ -98,12 +112,15 @@ class Workers:
             write_text(self.out / job.log, f"{answer['error']}\n\n{answer.get('details', '')}")
         return JobError(answer["error"], answer.get("passing", False))
 
+    def _processes(self) -> list[subprocess.Popen[Any]]:
+        return [worker.process for worker in self._all] + ([self._rehearsal] if self._rehearsal else [])
+
     def stop(self) -> None:
         self.stopped = True
-        for worker in self._all:
-            worker.process.kill()
+        for process in self._processes():
+            process.kill()
 
     def close(self) -> None:
         self.stop()
-        for worker in self._all:
-            worker.process.wait()
+        for process in self._processes():
+            process.wait()

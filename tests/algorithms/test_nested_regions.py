@@ -1,0 +1,51 @@
+from itertools import pairwise
+
+import numpy as np
+from scenes import two_textures
+
+from texseg.algorithms import nested_regions, texture_bank
+from texseg.algorithms.colour import lab_planes
+from texseg.algorithms.nested_regions import COUNTS, FLOOR, OWN_SHARE, SAY, region_costs
+
+IDS = (np.arange(40)[:, None] // 10 * 4 + np.arange(39) // 10).astype(np.uint16)  # 4 x 4 superpixels
+CUTS = np.array([np.arange(16) % 4 // 2, np.arange(16) % 4], np.uint16) + 1  # halves, and columns
+VALID = np.ones((20, 20), bool)
+
+
+def halves(classes):
+    coarse = np.full((classes, 20, 20), 0.01, np.float32)
+    coarse[0, :, :10] = coarse[1, :, 10:] = 1
+    return coarse
+
+
+def test_cuts_are_nested_and_have_their_counts():
+    planes = lab_planes(np.tile(two_textures()[0], (3, 2, 1)) / np.float32(255))
+    palette = texture_bank.fit_palette(planes.reshape(3, -1).T[::50])
+    features, valid = texture_bank.describe(planes, palette), np.ones(planes.shape[1:], bool)
+    ids, cuts = nested_regions.nested_regions(planes, valid, features, len(palette))
+    assert ids.shape == valid.shape
+    assert [len(set(own)) for own in cuts] == [min(count, ids.max() + 1) for count in COUNTS]
+    for coarser, finer in pairwise(cuts):
+        assert len(set(zip(coarser, finer, strict=True))) == len(set(finer))
+
+
+def test_costs_come_from_the_mean_probabilities_of_a_cells_regions():
+    coarse, valid = halves(2), np.random.default_rng(0).random((20, 20)) < 0.7
+    coarse[:, 3:5, 3:5] = [[[0.2]], [[0.8]]]
+    coarse /= coarse.sum(axis=0)
+    shares = np.zeros(coarse.shape)
+    for regions in CUTS[:, IDS[::2, ::2]]:
+        for region in np.unique(regions):
+            shares[:, regions == region] += coarse[:, (regions == region) & valid].mean(axis=1)[:, None] / 2
+    expected = -SAY * np.log(shares + OWN_SHARE * coarse + FLOOR)
+    costs = region_costs(coarse, valid, IDS, CUTS)
+    assert np.allclose(costs, expected - expected.min(axis=0), atol=1e-3)
+    assert costs[1, 3, 3] > 5  # the doubtful patch follows its region
+
+
+def test_a_class_of_specks_costs_nothing():
+    coarse = halves(3)
+    coarse[:, ::5, ::5] = [[[0.01]], [[0.01]], [[1]]]
+    costs = region_costs(coarse / coarse.sum(axis=0), VALID, IDS, CUTS)
+    assert not costs[2].any()
+    assert costs[1, :, :10].min() > 5
