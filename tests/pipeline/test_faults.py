@@ -1,7 +1,9 @@
 """Bad input, interruptions and other people's files."""
 
+import os
 import resource
 import signal
+import sys
 import time
 
 import numpy as np
@@ -88,11 +90,13 @@ def test_a_second_run_is_refused_and_ctrl_c_stops_the_first(tmp_path):
     first.send_signal(signal.SIGSTOP)
     assert "Another texseg run" in errors(project.run(status=1))[0]
     first.send_signal(signal.SIGCONT)
-    first.send_signal(signal.SIGINT)
+    # Linux may hand a signal to any thread. One that is not the main thread is the harder case.
+    threads = psutil.Process(first.pid).threads()
+    os.kill(threads[1].id if sys.platform == "linux" else first.pid, signal.SIGINT)
     _, said = first.communicate()
     assert first.returncode == 130
     assert "Traceback" not in said
-    assert len(project.stores()) < 30 * 7 / 2
+    assert len(project.stores()) < 30 * 7 / 5
 
 
 def test_a_write_that_does_not_fit_leaves_no_partial_result(project):

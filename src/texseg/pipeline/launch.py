@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import signal
+import threading
 from collections.abc import Sequence
 from contextlib import redirect_stderr
 from pathlib import Path
@@ -18,6 +19,7 @@ from texseg.pipeline.survey import PACKAGE
 PROFILES = ("laptop", "slurm")
 MEMORY_SHARE = 0.8  # of the machine's, which the jobs that run together may expect to use
 SHOWN_LOG_LINES = 25
+STOPPING = (signal.SIGINT, signal.SIGTERM)
 
 
 def snakefile() -> Path:
@@ -59,6 +61,25 @@ def _arguments(session: Session, cores: int, profile: str) -> list[str]:
     return [*map(str, arguments), "--nocolor"]
 
 
+def _stop_on_signals(session: Session) -> None:
+    def interrupt(*_: object) -> None:
+        session.workers.stop()
+        raise KeyboardInterrupt  # on which Snakemake cancels its cluster jobs
+
+    def listen() -> None:
+        """A signal that reaches another thread does not wake the main one, but the end of its jobs does."""
+        while os.read(reading, 1)[0] not in STOPPING:
+            pass
+        session.workers.stop()
+
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    signal.set_wakeup_fd(writing)
+    for number in STOPPING:
+        signal.signal(number, interrupt)
+    threading.Thread(target=listen, daemon=True).start()
+
+
 def launch(session: Session, cores: int, profile: str, flags: Sequence[str]) -> None:
     """Run the pending jobs and conclude. Raises KeyboardInterrupt if the user stops it."""
     if not session.pending and not flags:
@@ -70,12 +91,7 @@ def launch(session: Session, cores: int, profile: str, flags: Sequence[str]) -> 
         if profile == "laptop":
             _start_workers(session, cores)
 
-    def interrupt(*_: object) -> None:
-        session.workers.stop()
-        raise KeyboardInterrupt  # on which Snakemake cancels its cluster jobs
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, interrupt)
+    _stop_on_signals(session)
     launched[session.out] = session
     arguments = [*_arguments(session, cores, profile), *flags]
     status, log = _snakemake(arguments, session.out)
