@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
+from skimage import data
 
 import texseg
 
@@ -45,6 +46,25 @@ def test_any_number_of_marks_teaches_and_each_keeps_its_label(count, least):
     result = texseg.segment(IMAGE, labels)
     assert (result == TRUTH).mean() > least
     assert (result == labels)[labels > 0].all()
+
+
+def test_contours_place_a_boundary_between_real_textures_better():
+    truth = layout(384)
+    image = np.select(
+        [truth == 2, truth == 7],
+        [data.brick()[:384, :384], data.grass()[:384, :384]],
+        data.gravel()[:384, :384],
+    )
+    errors = [(texseg.segment(image, draw(truth), contours=own) != truth).mean() for own in (True, False)]
+    assert errors[0] < 0.8 * errors[1]
+
+
+def test_specks_outlast_the_regions_around_them():
+    random, truth = np.random.default_rng(0), np.where(layout(256) == 9, 2, 1).astype(np.uint8)
+    for place in random.integers(0, 256, (60, 2)).tolist():
+        cv2.circle(truth, place, 4, 3, -1)
+    image = np.array([0, 100, 150, 220])[truth] + random.normal(0, 8, truth.shape)
+    assert (texseg.segment(image, draw(truth))[truth == 3] == 3).mean() > 0.8
 
 
 def test_one_wrong_click_does_little_harm():

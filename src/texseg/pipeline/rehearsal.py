@@ -8,21 +8,21 @@ import sys
 
 import numpy as np
 
-from texseg.algorithms.nested_regions import SHORTEST_SIDE
 from texseg.algorithms.polygons import Tracer
 from texseg.engine.course import Course, Example
 from texseg.io.arrays import from_array
 from texseg.scene import Marks
 from texseg.settings import resolve
 
+SIDE = 64
+
 
 def rehearse(method: str) -> np.ndarray:
     """The labels of a tiny image with two halves."""
-    side = SHORTEST_SIDE - 1
-    image = np.random.default_rng(0).integers(0, 100, (side, side, 3), np.uint8)
-    image[side // 2 :] += 100
-    list(Tracer(side).trace([image[..., 0]]))
-    places = np.array([1, side - 2], np.int32)
+    image = np.random.default_rng(0).integers(0, 100, (SIDE, SIDE, 3), np.uint8)
+    image[SIDE // 2 :] += 100
+    list(Tracer(SIDE).trace([image[..., 0]]))
+    places = np.array([1, SIDE - 2], np.int32)
     (recipe,) = resolve([method], {})
     marks = Marks(places, places, np.array([1, 2], np.uint16)) if recipe.method.takes_labels else Marks()
     return Course(recipe, [Example(from_array(image, recipe.reading), marks)]).outputs()["labels"][..., :, :]

@@ -90,8 +90,7 @@ def apply(view: View, state: State, settings: Describing) -> Arrays:
     maps = {"features": np.concatenate(families, axis=-1), "details": fine}
     if own.get("contours"):
         valid = valid_cells(view.valid, int(own["reduction"]))
-        found = nested_regions.nested_regions(planes, valid, maps["features"], len(own["palette"]))
-        maps["superpixels"], maps["cuts"] = found
+        maps |= nested_regions.nested_regions(planes, valid, maps["features"], len(own["palette"]))
     return maps
 
 

@@ -74,8 +74,7 @@ def apply(view: View, state: State, settings: Refining) -> Arrays:
     def by_regions() -> np.ndarray | float:
         if not state["features"].get("contours"):
             return 0.0
-        maps, valid = view.maps["features"], valid_cells(view.valid, 2 * _reduction(view))
-        return region_costs(coarse, valid, maps["superpixels"], maps["cuts"])
+        return region_costs(coarse, valid_cells(view.valid, 2 * _reduction(view)), view.maps["features"])
 
     decided = refinement.decide_cells(
         state["refine"], _patches(view), coarse, marked, settings.smoothing, by_regions
