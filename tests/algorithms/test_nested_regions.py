@@ -32,6 +32,12 @@ def test_the_regions_of_noise_have_no_say():
     assert not region_costs(halves(2), VALID, FOUND | {"clarity": found["clarity"]}).any()
 
 
+def test_a_wide_blank_background_is_few_superpixels():
+    pixels = np.ones((800, 800, 3))
+    pixels[:96, :128] = two_textures()[0] / 255
+    assert regions_of(pixels)["cuts"].shape[1] < 7000
+
+
 def test_cuts_are_nested_and_have_their_counts():
     found = regions_of(np.tile(two_textures()[0], (3, 2, 1)) / 255)
     ids, cuts = found["superpixels"], found["cuts"]

@@ -48,3 +48,9 @@ def test_an_enlarged_border_follows_the_ridge_more_closely_than_blocks_do():
     smooth = resize_superpixels(ids, np.exp(-(((radius(40) - 0.3) * 20) ** 2)).astype(np.float32), (160, 160))
     blocks = cv2.resize(ids, (160, 160), interpolation=cv2.INTER_NEAREST)
     assert (smooth != exact).sum() < 0.7 * (blocks != exact).sum()
+
+
+@pytest.mark.parametrize("period", [2, 3, 4, 8])
+def test_a_relief_that_repeats_exactly_gives_few_superpixels(period):
+    relief = np.tile(np.random.default_rng(0).random((period, period), np.float32), (240 // period,) * 2)
+    assert watershed_superpixels(relief, np.ones(relief.shape, bool), 7).max() < 64 + relief.size / 100

@@ -48,10 +48,11 @@ def nested_regions(planes: np.ndarray, valid: np.ndarray, features: np.ndarray, 
     finest = join(links, np.ones(len(graph.sums), bool), max(COUNTS)) - 1
     left = int(finest.max()) + 1  # the other cuts start from this one
     links, present = finest[links[len(finest) - left :]], np.ones(left, bool)
+    strongest = np.sort(merges.costs)[-3:].mean() if len(merges.costs) else -np.inf
     return {
-        "superpixels": ids.astype(np.uint16),
+        "superpixels": ids.astype(np.uint16),  # under one for each `LEAST_AREA` of `MOST_PIXELS`
         "cuts": np.array([join(links, present, count)[finest] for count in COUNTS]),
-        "clarity": np.array(np.interp(np.sort(merges.costs)[-3:].sum() / 3, CLEAR, (0, 1))),
+        "clarity": np.array(np.interp(strongest, CLEAR, (0, 1))),
     }
 
 

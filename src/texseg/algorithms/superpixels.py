@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from numba import njit
 
+FEW_SEEDS, LEAST_AREA = 64, 100  # past so many, the mean pixels of a superpixel; noise gives about 150
 LEVELS = 1024  # of the flooding queue
 FRAME = -2  # around the ids while they are flooded: neither a seed nor open to water
 
@@ -13,12 +14,17 @@ def watershed_superpixels(relief: np.ndarray, valid: np.ndarray, spacing: int) -
 
     Returns int32 ids from 0. Each superpixel is 4-connected and holds a valid pixel; masked pixels go to
     whichever reaches them first. A level floor is one seed, so a constant relief is one superpixel.
+    A relief that repeats exactly has countless equal seeds, which grow until they join.
     """
     relief = np.asarray(relief, np.float32)
     raised = np.where(valid, relief, np.float32(np.inf))
     lowest = valid & (raised <= cv2.erode(raised, np.ones((spacing, spacing), np.uint8)))
-    ids = cv2.connectedComponents(lowest.astype(np.uint8), connectivity=4)[1] - 1
-    return _flooded(ids, relief)
+    seeds = lowest.astype(np.uint8)
+    while True:
+        count, ids = cv2.connectedComponents(seeds, connectivity=4)
+        if count <= FEW_SEEDS + seeds.size / LEAST_AREA:
+            return _flooded(ids - 1, relief)
+        seeds = cv2.dilate(seeds, np.ones((3, 3), np.uint8))
 
 
 def resize_superpixels(ids: np.ndarray, relief: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

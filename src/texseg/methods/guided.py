@@ -10,8 +10,8 @@ class Describing(Settings):
 
     contours: bool = Field(
         True,
-        description="Let classes follow the regions that `hierarchy` finds. Without, it is twice as fast "
-        "and less accurate.",
+        description="Let classes follow the regions that `hierarchy` finds; without, it takes about half the "
+        "time and is less accurate. It has no effect on pooled models, tiles, or very small or large images.",
     )
 
 
@@ -30,8 +30,9 @@ METHOD = Method(
         "analysis and pooled within edges. Kernels on these were weighted by their alignment with the "
         "must-link and cannot-link constraints of the marked pixels, and classified by kernel ridge "
         "regression with estimated class areas. A small network trained on that result and a Potts model "
-        "placed the boundaries. In images segmented whole and on their own, class probabilities were also "
-        "averaged over nested regions from a fitted contour detector."
+        "placed the boundaries. Where the setting contours applied (single images of at most 1.5 megapixels "
+        "and at least 192 pixels a side), class probabilities were also averaged over nested regions from a "
+        "fitted contour detector."
     ),
     stages=(
         Stage("features", "texseg.stages.guided.features", Describing),

@@ -4,7 +4,9 @@ Numba compiles one kernel at a time. A tiny image skips the region tree of `guid
 ahead of the worker, which then finds the later kernels on disk.
 """
 
+import os
 import sys
+import threading
 
 import numpy as np
 
@@ -28,5 +30,11 @@ def rehearse(method: str) -> np.ndarray:
     return Course(recipe, [Example(from_array(image, recipe.reading), marks)]).outputs()["labels"][..., :, :]
 
 
+def _end_with_the_run() -> None:
+    os.read(0, 1)
+    os._exit(0)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_the_run, daemon=True).start()
     rehearse(sys.argv[1])

@@ -84,7 +84,7 @@ class Workers:
             if threads > 1 and not self._rehearsal and not self.stopped:
                 self._rehearsal = subprocess.Popen(
                     [sys.executable, "-P", "-m", "texseg.pipeline.rehearsal", job.method],
-                    stdin=subprocess.DEVNULL,
+                    stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     env=os.environ | ONE_THREAD,

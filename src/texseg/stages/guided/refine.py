@@ -10,11 +10,11 @@ import numpy as np
 from texseg.algorithms import refinement
 from texseg.algorithms.grids import valid_cells
 from texseg.algorithms.levelling import levelled, surroundings
-from texseg.algorithms.native_scale import working_planes
 from texseg.algorithms.nested_regions import region_costs
 from texseg.algorithms.patches import Patches
 from texseg.algorithms.smoothing import BLOCK
 from texseg.scene import Arrays, Lesson, Reach, State, View
+from texseg.stages.guided.features import view_planes
 
 if TYPE_CHECKING:
     from texseg.methods.guided import Refining
@@ -33,7 +33,7 @@ def _reduction(view: View) -> int:
 
 def _patches(view: View) -> Patches:
     def prepare() -> Patches:
-        planes = view.once("planes", lambda: working_planes(view.pixels, _reduction(view)))
+        planes = view_planes(view, _reduction(view))
         return Patches(
             levelled(planes, surroundings(planes)) if view.maps["assign"].get("levelled") else planes
         )
