@@ -20,7 +20,7 @@ MOST_PIXELS = 1_500_000  # merging takes time with the square of the area, and a
 COUNTS = (4, 8, 16, 32, 64, 128)  # of the regions in each cut
 SAMPLES = 2000  # cells that the slow features are fitted to
 # Fitted to drawn clicks, on images that the tree was not fitted on:
-SAY = 3.5  # against the refining network's 1
+SAY = 4.0  # against the refining network's 1
 OWN_SHARE, FLOOR = (
     0.05,
     0.02,

@@ -127,16 +127,21 @@ def fit_refiner(
 
 
 @compiled
-def _to_costs(coarse: np.ndarray, say: float, fine: np.ndarray, top: int) -> None:
-    """Turn rows of blurred ``coarse`` probabilities into costs, with the network's tiles from ``top`` on."""
-    classes, height, width = coarse.shape
+def _to_costs(
+    blurred: np.ndarray, say: float, coarse: np.ndarray, further: np.ndarray, fine: np.ndarray, top: int
+) -> None:
+    """Turn rows of ``blurred`` probabilities into costs, with the network's tiles from ``top`` on."""
+    classes, height, width = blurred.shape
     tiles = -(-width // WIDTH)
     for tile in range(len(fine)):
         y, x = top + tile // tiles, tile % tiles * WIDTH
         for label in range(classes):
             at, own = (label * height + y) * width + x, load(fine, (tile * classes + label) * WIDTH, WIDTH)
-            wide = load(coarse, at, width - x)
-            store(coarse, at, width - x, -say * log(wide + PROBABILITY_FLOOR) - log(own + PROBABILITY_FLOOR))
+            cost = -say * log(load(blurred, at, width - x) + PROBABILITY_FLOOR) - log(own + PROBABILITY_FLOOR)
+            if further.size:
+                sure = own * load(coarse, at, width - x)
+                cost += (1 - sure * sure) * load(further, at, width - x)
+            store(blurred, at, width - x, cost)
 
 
 def decide_cells(
@@ -145,15 +150,16 @@ def decide_cells(
     coarse: np.ndarray,
     marked: np.ndarray,
     smoothing: float,
-    extra: Callable[[], np.ndarray | float],
+    extra: Callable[[], np.ndarray] | None,
 ) -> np.ndarray:
     """The class of each cell, from 0. ``marked`` holds a cell's known class from 1, or 0.
 
-    ``extra`` computes further costs (class, y, x).
+    ``extra`` computes further costs (class, y, x). They lapse where both the network and ``coarse`` are sure
+    of the class, as in a speck.
     """
     cost = np.empty_like(coarse)
     jobs: list[Callable[[], Any]] = [
-        extra,
+        extra or partial(np.empty, (0, 0, 0), np.float32),
         partial(boundary_weights, patches.halved, float(refiner["contrast"])),
         *(partial(blur, own, float(refiner["blur"]), out) for own, out in zip(coarse, cost, strict=True)),
     ]
@@ -161,10 +167,9 @@ def decide_cells(
 
     def price(band: tuple[int, int]) -> None:
         fine = network_probabilities(patches.rows(*band), refiner["first_layer"], refiner["second_layer"])
-        _to_costs(cost, float(refiner["say"]), fine, band[0])
+        _to_costs(cost, float(refiner["say"]), coarse, further, fine, band[0])
 
     thread_map(price, row_bands(cost.shape[1], 1 + PIECE // cost.shape[2]))
-    cost += further
     y, x = np.divmod(np.flatnonzero(marked > 0), marked.shape[1])
     cost[:, y, x] = MARK_COST * (np.arange(1, len(cost) + 1)[:, None] != marked[y, x])
     return smooth_regions(cost, weights, float(refiner["thickness"]), smoothing)

@@ -71,13 +71,12 @@ def fit(lesson: Lesson, state: State, settings: Refining) -> Arrays:
 def apply(view: View, state: State, settings: Refining) -> Arrays:
     coarse, marked = _coarse(view)
 
-    def by_regions() -> np.ndarray | float:
-        if not state["features"].get("contours"):
-            return 0.0
+    def by_regions() -> np.ndarray:
         return region_costs(coarse, valid_cells(view.valid, 2 * _reduction(view)), view.maps["features"])
 
+    extra = by_regions if state["features"].get("contours") else None
     decided = refinement.decide_cells(
-        state["refine"], _patches(view), coarse, marked, settings.smoothing, by_regions
+        state["refine"], _patches(view), coarse, marked, settings.smoothing, extra
     )
     labels, probabilities = refinement.pixel_classes(decided, coarse, 2 * _reduction(view), view.shape)
     return {"labels": labels, "probabilities": probabilities}
