@@ -13,6 +13,7 @@ from texseg.algorithms.lanes import WIDTH
 from texseg.algorithms.native_scale import native_reduction
 from texseg.algorithms.network import network_probabilities, train_network
 from texseg.algorithms.slow_features import fit_slow_features
+from texseg.algorithms.smoothing import thickness
 from texseg.algorithms.suggestions import next_clicks
 
 
@@ -139,6 +140,16 @@ def test_an_unmarked_island_stays_only_if_it_is_sure():
     logits[0], logits[1, :, :15], logits[1, 5:9, 25:29], logits[1, 25:29, 25:29] = 1, 9, 3, 9
     labels = doubt_islands(logits, np.array([20, 20]), np.array([35, 5]), np.array([0, 1])).argmax(axis=0)
     assert (labels[6, 26], labels[26, 26]) == (0, 1)
+
+
+def test_thickness_is_a_stripes_width_and_specks_lower_it():
+    labels, valid = np.zeros((100, 100), np.uint8), np.ones((100, 100), bool)
+    assert thickness([labels], [valid], 2) == 40
+    labels[:, 30:42] = 1
+    assert thickness([labels], [valid], 2) == pytest.approx(12)
+    labels[2::4, 70] = labels[2::4, 80] = 1  # as much boundary again, around regions of thickness 0.5
+    assert thickness([labels], [valid], 2) == pytest.approx((2 / (12**-0.5 + 0.5**-0.5)) ** 2)
+    assert thickness([labels], [valid & (np.arange(100) < 65)], 2) == pytest.approx(12)
 
 
 def test_suggestions_are_the_doubtful_areas_in_order_and_never_masked():

@@ -67,6 +67,18 @@ def test_specks_outlast_the_regions_around_them():
     assert (texseg.segment(image, draw(truth))[truth == 3] == 3).mean() > 0.8
 
 
+def test_clicked_specks_are_found_beside_a_large_region_of_their_class():
+    random, specks, large = np.random.default_rng(0), np.zeros((384, 384), np.uint8), layout(384) == 9
+    places = random.integers(8, 376, (40, 2))
+    for place in places.tolist():
+        cv2.circle(specks, place, 6, 1, -1)
+    truth = 1 + (specks | large)
+    labels, apart = draw(truth, where=specks == 0), places[~large[places[:, 1], places[:, 0]]]
+    labels[apart[:3, 1], apart[:3, 0]] = 2
+    result = texseg.segment(80 * truth + random.normal(0, 8, truth.shape), labels)
+    assert (result[(specks > 0) & ~large] == 2).mean() > 0.7
+
+
 def test_one_wrong_click_does_little_harm():
     labels = draw(TRUTH)
     labels[20, 20] = 7

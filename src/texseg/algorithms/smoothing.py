@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from texseg.algorithms.cell_filters import blur
@@ -9,6 +10,7 @@ from texseg.algorithms.grids import cell_means, enlarge, take_logarithm, winners
 from texseg.algorithms.lane_routines import exp
 from texseg.algorithms.lanes import WIDTH, compiled, if_less, load, store
 from texseg.algorithms.potts import NEIGHBOURS, potts_beliefs, squared_steps
+from texseg.algorithms.superpixels import neighbouring_pixels
 from texseg.algorithms.texture_bank import hue_weights
 from texseg.parallel import row_bands, thread_map
 from texseg.scene import Window
@@ -26,14 +28,23 @@ BLOCK_PASSES, CELL_PASSES = 4, 2
 
 
 def thickness(labels: Sequence[np.ndarray], valid: Sequence[np.ndarray], classes: int) -> float:
-    """Twice the area over the perimeter, which is a stripe's width, of the thinnest class in ``labels``."""
-    areas, perimeters = np.zeros((2, classes))
+    """That of the thinnest class in ``labels``. A region's is twice its area over its perimeter.
+
+    That is a stripe's width. A class's is a power mean over its boundaries that favours the thin regions, so
+    that specks count even beside one large region.
+    """
+    lengths, sums = np.zeros((2, classes))
     for own, usable in zip(labels, valid, strict=True):
-        areas += np.bincount(own[usable], minlength=classes)
-        for plane, inside in (own, usable), (own.T, usable.T):
-            border = (plane[1:] != plane[:-1]) & inside[1:]
-            perimeters += np.bincount(np.append(plane[1:][border], plane[:-1][border]), minlength=classes)
-    return float(min(2 * THICK, *(2 * areas / (perimeters + 1))[areas > 0]))
+        first, second = neighbouring_pixels(own)
+        border = np.append(first, second)[np.tile(usable.take(first) & usable.take(second), 2)]
+        sides = own.take(border)
+        for label in np.unique(sides):
+            count, regions = cv2.connectedComponents(((own == label) & usable).view(np.uint8), connectivity=4)
+            areas = np.bincount(regions[regions > 0], minlength=count)[1:]
+            perimeters = np.bincount(regions.take(border[sides == label]), minlength=count)[1:]
+            lengths[label] += perimeters.sum()
+            sums[label] += perimeters @ np.sqrt(perimeters / (2 * areas))
+    return float(np.square(lengths[lengths > 0] / sums[lengths > 0]).min(initial=2 * THICK))
 
 
 def colour_steps(planes: np.ndarray) -> np.ndarray:

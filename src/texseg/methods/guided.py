@@ -49,7 +49,7 @@ METHOD = Method(
         "Kolmogorov, V. (2006). Convergent tree-reweighted message passing for energy minimization. "
         "IEEE Transactions on Pattern Analysis and Machine Intelligence 28(10), 1568-1583.",
     ),
-    cached_bytes_per_pixel=31,
+    cached_bytes_per_pixel=33,
     bytes_per_pixel=130,
     seconds_per_megapixel=0.7,
 )

@@ -38,7 +38,7 @@ METHOD = Method(
         Stage("cut", "texseg.stages.hierarchy.cut", Cut),
     ),
     takes_labels=False,
-    seconds_per_megapixel=2.0,
+    seconds_per_megapixel=1.0,
     cached_bytes_per_pixel=25,
     longest_side=1024,
     pictures={"boundaries": "agglomerate"},
