@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from accuracy import VARIANTS
 from datasets import cases
 from peers import forest
 from threadpoolctl import threadpool_limits
@@ -62,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--wide", action="store_true", help="other sizes, bands and numbers of classes")
-    parser.add_argument("--methods", nargs="+", default=list(all_methods()))
+    parser.add_argument("--methods", nargs="+", default=[*all_methods(), *VARIANTS])
     parser.add_argument("--seconds", type=float, default=30, help="spent on each row")
     options = parser.parse_args()
     print(f"| side, bands, classes | {' | '.join(options.methods)} | forest | product |")
@@ -71,8 +72,9 @@ def main() -> None:
         image, labels = scene(options.data, *shape)
         calls = {("product", threads): partial(products, threads) for threads in (1, 2)}
         for name, threads in product(options.methods, (1, 2)):
-            own = labels if all_methods()[name].takes_labels else None
-            calls[name, threads] = partial(texseg.segment, image, own, name, threads=threads)
+            method, settings = VARIANTS.get(name, (name, {}))
+            own = labels if all_methods()[method].takes_labels else None
+            calls[name, threads] = partial(texseg.segment, image, own, method, threads=threads, **settings)
         if shape[0] <= 1024:
             calls["forest", 1] = partial(forest, image, labels)
         with threadpool_limits(1):

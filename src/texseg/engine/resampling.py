@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from texseg.engine.calibration import to_unit
+from texseg.parallel import thread_map
 from texseg.raster import Plane, Raster
 from texseg.scene import Marks, Window
 
@@ -44,9 +45,12 @@ class Resampled(Raster):
         pixels = np.empty((*window.shape, self.info.bands), np.float32)
         valid = np.empty(window.shape, bool)
         ratio = max(1.0, *np.divide(self.source.info.shape, self.info.shape))
-        for piece in window.tiles(max(1, int(SOURCE_SIDE / ratio))):
+
+        def fill(piece: Window) -> None:
             where = piece.relative_to(window).slices
             pixels[where], valid[where] = self._read_piece(piece)
+
+        thread_map(fill, window.tiles(max(1, int(SOURCE_SIDE / ratio))))
         return pixels, None if valid.all() else valid
 
     def _read_piece(self, piece: Window) -> tuple[np.ndarray, np.ndarray | bool]:
