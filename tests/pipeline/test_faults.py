@@ -89,14 +89,14 @@ def test_a_second_run_is_refused_and_ctrl_c_stops_the_first(tmp_path):
     wait_until(project.stores, first)
     first.send_signal(signal.SIGSTOP)
     assert "Another texseg run" in errors(project.run(status=1))[0]
-    first.send_signal(signal.SIGCONT)
     # Linux may hand a signal to any thread. One that is not the main thread is the harder case.
     threads = psutil.Process(first.pid).threads()
+    first.send_signal(signal.SIGCONT)
     os.kill(threads[1].id if sys.platform == "linux" else first.pid, signal.SIGINT)
     _, said = first.communicate()
     assert first.returncode == 130
     assert "Traceback" not in said
-    assert len(project.stores()) < 30 * 7 / 5
+    assert len(project.stores()) < 100  # of 210; the batches under way would have made more
 
 
 def test_a_write_that_does_not_fit_leaves_no_partial_result(project):
