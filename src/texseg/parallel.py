@@ -73,6 +73,11 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
     return results
 
 
+def together(*jobs: Callable[[], Any]) -> list[Any]:
+    """The results of unlike ``jobs``, which `thread_map` begins in this order."""
+    return thread_map(lambda job: job(), jobs)
+
+
 def row_bands(height: int, rows: int = 64) -> list[tuple[int, int]]:
     """``(start, stop)`` of bands of rows, as pieces for `thread_map`."""
     return [(start, min(start + rows, height)) for start in range(0, height, rows)]

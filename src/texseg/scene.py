@@ -45,11 +45,12 @@ class Window(NamedTuple):
         bottom, right = (-(-(edge + margin) // step) * step for edge in self[2:])
         return Window(top, left, bottom, right)
 
-    def tiles(self, side: int) -> Iterator["Window"]:
-        """Squares that cover the window, row by row; the last of each row and column is cut short."""
+    def tiles(self, side: int, width: int | None = None) -> Iterator["Window"]:
+        """Squares, or pieces of this ``width``, row by row; the last of each row and column is cut short."""
+        width = width or side
         for top in range(self.top, self.bottom, side):
-            for left in range(self.left, self.right, side):
-                yield Window(top, left, min(top + side, self.bottom), min(left + side, self.right))
+            for left in range(self.left, self.right, width):
+                yield Window(top, left, min(top + side, self.bottom), min(left + width, self.right))
 
 
 class Reach(NamedTuple):
@@ -121,3 +122,8 @@ class Lesson:
     n_classes: int  # 0 for a method that takes no labels
     portable: bool  # what is learned will be applied to other images, where position means nothing
     windowed: bool  # the views are windows of something too large to hold, with 128 px around the marks
+
+    @property
+    def whole(self) -> bool:
+        """Whether the one view is all that will be segmented, with no tiles or other images to follow."""
+        return not self.portable and not self.windowed

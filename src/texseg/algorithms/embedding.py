@@ -1,9 +1,7 @@
 """The coordinates in which cells are compared: slow mixtures of texture features, pooled, and the details."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from operator import call
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from texseg.algorithms.edge_pooling import pool_within_edges, typical_step
 from texseg.algorithms.grids import enlarge, sample_at
 from texseg.algorithms.kmeans import assign_kmeans, fit_kmeans
 from texseg.algorithms.slow_features import fit_slow_features
-from texseg.parallel import thread_map
+from texseg.parallel import together
 from texseg.scene import Arrays
 
 SPARE_MIXTURES = 6  # beyond one a class
@@ -66,8 +64,7 @@ def fit_embedding(
         words = {"word_scale": scale, "words": fit_kmeans(typical.T * scale, WORDS, iterations=6)}
         return words, [_count_words(words, own) for own in fine]
 
-    jobs: list[Callable[[], Any]] = [*(partial(fit_kind, kind) for kind in KINDS), fit_words]
-    parts, planes = zip(*thread_map(call, jobs), strict=True)
+    parts, planes = zip(*together(*(partial(fit_kind, kind) for kind in KINDS), fit_words), strict=True)
     learned = {name: array for part in parts for name, array in part.items()}
     return learned, [np.concatenate(own) for own in zip(*planes, strict=True)]
 
@@ -85,8 +82,9 @@ def embed_texture(learned: Arrays, features: np.ndarray, fine: np.ndarray) -> np
     def embed_kind(kind: str) -> np.ndarray:
         return _pooled(_mixtures(KINDS[kind](features), learned[kind]), float(learned[f"{kind}_step"]))
 
-    jobs = [*(partial(embed_kind, kind) for kind in KINDS), partial(_count_words, learned, fine)]
-    return np.concatenate(thread_map(call, jobs))
+    return np.concatenate(
+        together(*(partial(embed_kind, kind) for kind in KINDS), partial(_count_words, learned, fine))
+    )
 
 
 def coordinates_at(texture: np.ndarray, fine: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:

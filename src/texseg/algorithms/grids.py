@@ -89,6 +89,11 @@ def sample_at(maps: np.ndarray, stride: int, y: np.ndarray, x: np.ndarray) -> np
     return values
 
 
+def one_hot(labels: np.ndarray, classes: int) -> np.ndarray:
+    """Float32 planes (class, y, x) of the ``labels`` that `winners` gives."""
+    return (labels == np.arange(classes, dtype=labels.dtype)[:, None, None]).astype(np.float32)
+
+
 def winners(scores: np.ndarray) -> np.ndarray:
     """``scores.argmax(axis=0)`` in the smallest unsigned type; several times faster on planes."""
     best = scores[0].copy()

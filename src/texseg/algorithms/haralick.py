@@ -262,7 +262,5 @@ def haralick_maps(
             for index in indices:
                 maps[index, *part.slices] = _FORMULAS[wanted[index][1]](matrix)
 
-    down = row_bands(cells.bottom, BLOCK_ROWS if stride == 1 else BLOCK_ROWS // 2 // stride)
-    across = row_bands(cells.right, BLOCK_COLUMNS)
-    thread_map(fill, [Window(top, left, bottom, right) for top, bottom in down for left, right in across])
+    thread_map(fill, cells.tiles(BLOCK_ROWS if stride == 1 else BLOCK_ROWS // 2 // stride, BLOCK_COLUMNS))
     return maps

@@ -24,6 +24,7 @@ Lanes = Any  # exists in compiled code only
 intrinsic: Any = extending.intrinsic  # whose annotation counts the typing context among the arguments
 
 _FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.IntType(32), WIDTH)
+_BIAS, _MANTISSA_BITS = _INTEGERS([127] * WIDTH), _INTEGERS([23] * WIDTH)  # of a float32's exponent field
 _SHARED = Path(__file__), Path(__file__).with_name("lane_routines.py")
 _REVISION = zlib.crc32(b"".join(path.read_bytes() for path in _SHARED))
 
@@ -72,6 +73,11 @@ def _lowering(build: Callable[..., Any]) -> Callable[..., Any]:
     return lower
 
 
+def _builtin(name: str) -> Callable[..., Any]:
+    """One of LLVM's own functions of a vector."""
+    return _lowering(lambda builder, values: _call(builder, f"{name}.v{WIDTH}f32", _FLOATS, values))
+
+
 def _define(function: Any, build: Callable[..., Any]) -> None:
     type_callable(function)(lambda _: lambda one, other: _LANES if _LANES in (one, other) else None)
     for kinds in (_LANES, _LANES), (_LANES, types.Number), (types.Number, _LANES):
@@ -89,9 +95,7 @@ for _function, _order in (min, "<"), (max, ">"):
         _function, lambda builder, *pair, own=_order: builder.select(builder.fcmp_ordered(own, *pair), *pair)
     )
 type_callable(abs)(lambda _: lambda values: _LANES if values == _LANES else None)
-lower_builtin(abs, _LANES)(
-    _lowering(lambda builder, values: _call(builder, f"fabs.v{WIDTH}f32", _FLOATS, values))
-)
+lower_builtin(abs, _LANES)(_builtin("fabs"))
 
 
 @intrinsic
@@ -102,7 +106,7 @@ def repeat(_: Any, value: Any) -> Any:
 
 @intrinsic
 def sqrt(_: Any, values: Any) -> Any:
-    return _LANES(values), _lowering(lambda builder, own: _call(builder, f"sqrt.v{WIDTH}f32", _FLOATS, own))
+    return _LANES(values), _builtin("sqrt")
 
 
 @intrinsic
@@ -117,7 +121,7 @@ def if_less(_: Any, one: Any, other: Any, then: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def floor(_: Any, values: Any) -> Any:
-    return _LANES(values), _lowering(lambda builder, own: _call(builder, f"floor.v{WIDTH}f32", _FLOATS, own))
+    return _LANES(values), _builtin("floor")
 
 
 @intrinsic
@@ -125,8 +129,8 @@ def power_of_two(_: Any, exponents: Any) -> Any:
     """Of whole numbers from -126 to 127."""
 
     def build(builder: Any, own: Any) -> Any:
-        biased = builder.add(builder.fptosi(own, _INTEGERS), _INTEGERS([127] * WIDTH))
-        return builder.bitcast(builder.shl(biased, _INTEGERS([23] * WIDTH)), _FLOATS)
+        biased = builder.add(builder.fptosi(own, _INTEGERS), _BIAS)
+        return builder.bitcast(builder.shl(biased, _MANTISSA_BITS), _FLOATS)
 
     return _LANES(exponents), _lowering(build)
 
@@ -136,8 +140,8 @@ def exponent(_: Any, values: Any) -> Any:
     """``floor(log2(values))`` of positive numbers."""
 
     def build(builder: Any, own: Any) -> Any:
-        biased = builder.lshr(builder.bitcast(own, _INTEGERS), _INTEGERS([23] * WIDTH))
-        return builder.sitofp(builder.sub(biased, _INTEGERS([127] * WIDTH)), _FLOATS)
+        biased = builder.lshr(builder.bitcast(own, _INTEGERS), _MANTISSA_BITS)
+        return builder.sitofp(builder.sub(biased, _BIAS), _FLOATS)
 
     return _LANES(values), _lowering(build)
 

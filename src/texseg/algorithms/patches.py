@@ -1,7 +1,6 @@
 """What the refining network sees of a pixel: its close surroundings, in full detail."""
 
 from functools import partial
-from operator import call
 
 import cv2
 import numpy as np
@@ -12,7 +11,7 @@ from texseg.algorithms.grids import cell_means, take_logarithm
 from texseg.algorithms.lane_routines import log
 from texseg.algorithms.lanes import WIDTH, compiled, load, repeat, sqrt, store
 from texseg.algorithms.potts import NEIGHBOURS
-from texseg.parallel import thread_map
+from texseg.parallel import together
 
 RADIUS = 2  # of the lightness patch; the other channels have half of it
 DETAILED_CHANNELS = 3  # these get patches, and further ones only their values
@@ -126,10 +125,10 @@ class Patches:
                 blur(cell_means(np.square(planes[channel]), 2), SIGMAS[0], self._gains[channel])
                 _normalise(self._means[channel], self._gains[channel], contrasts[channel])
 
-        jobs = [partial(arrange, own) for own in range(detailed)] + [
-            partial(average, own) for own in range(channels)
-        ]
-        thread_map(call, jobs)
+        together(
+            *(partial(arrange, own) for own in range(detailed)),
+            *(partial(average, own) for own in range(channels)),
+        )
 
     def _runs(self, cells: np.ndarray, length: int) -> np.ndarray:
         inputs = np.empty(len(cells) * self._inputs * length + WIDTH, np.float32)

@@ -6,21 +6,19 @@ the two say. All of it works on cells of 2 x 2 pixels.
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from operator import call
-from typing import Any
 
 import cv2
 import numpy as np
 
 from texseg.algorithms.cell_filters import blur
-from texseg.algorithms.grids import cell_means, enlarge, winners
+from texseg.algorithms.grids import cell_means, enlarge, one_hot, winners
 from texseg.algorithms.lane_routines import log
 from texseg.algorithms.lanes import WIDTH, compiled, load, repeat, sqrt, store
 from texseg.algorithms.network import network_probabilities, softmax, train_network
 from texseg.algorithms.patches import Patches
 from texseg.algorithms.slow_features import thin
 from texseg.algorithms.smoothing import boundary_weights, colour_steps, smooth_regions, thickness
-from texseg.parallel import row_bands, thread_map
+from texseg.parallel import row_bands, thread_map, together
 from texseg.scene import Arrays
 
 TRAINING_CELLS = 12_000
@@ -56,7 +54,7 @@ def cell_probabilities(
         scores = enlarge(scores, stride // 2, (-(-shape[0] // 2), -(-shape[1] // 2)))
     if logits:
         return softmax(scores)
-    regions = (winners(scores) == np.arange(len(scores))[:, None, None]).astype(np.float32)
+    regions = one_hot(winners(scores), len(scores))
     return 0.1 * regions + 0.9 * blur(regions, DOUBT_SIGMA)
 
 
@@ -92,8 +90,7 @@ def _training_set(
         def inputs(label: int) -> np.ndarray:
             return patches.at(_sure_cells(coarse[index][label], cells, inset, quotas[index, label]))
 
-        jobs: list[Callable[[], Any]] = [steps, *(partial(inputs, label) for label in range(mass.shape[1]))]
-        found = thread_map(call, jobs)
+        found = together(steps, *(partial(inputs, label) for label in range(mass.shape[1])))
         return found[1:], found[0]
 
     taught = np.flatnonzero(quotas.any(axis=1))
@@ -158,12 +155,11 @@ def decide_cells(
     of the class, as in a speck.
     """
     cost = np.empty_like(coarse)
-    jobs: list[Callable[[], Any]] = [
+    further, weights, *_ = together(
         extra or partial(np.empty, (0, 0, 0), np.float32),
         partial(boundary_weights, patches.halved, float(refiner["contrast"])),
         *(partial(blur, own, float(refiner["blur"]), out) for own, out in zip(coarse, cost, strict=True)),
-    ]
-    further, weights, *_ = thread_map(call, jobs)
+    )
 
     def price(band: tuple[int, int]) -> None:
         fine = network_probabilities(patches.rows(*band), refiner["first_layer"], refiner["second_layer"])
@@ -203,9 +199,7 @@ def pixel_classes(
     def fill(band: tuple[int, int]) -> None:
         rows, top = slice(band[0] * stride, band[1] * stride), max(0, band[0] - OUTLINE_REACH)
         around, size = slice(top, band[1] + OUTLINE_REACH), labels[rows].shape
-        chosen = (decided[around] == np.arange(len(coarse), dtype=decided.dtype)[:, None, None]).astype(
-            np.float32
-        )
+        chosen = one_hot(decided[around], len(coarse))
         planes = np.empty((2, *chosen.shape), np.float32)
         blur(chosen, OUTLINE_SIGMA, planes[0])
         _grade(coarse, top, chosen, planes[1])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from operator import call
 from typing import Any, NamedTuple
 
 import cv2
@@ -17,7 +16,7 @@ from texseg.algorithms.slow_features import thin
 from texseg.algorithms.superpixels import border_pairs, neighbouring_pixels, watershed_superpixels
 from texseg.algorithms.texture_bank import PATTERNS, STRIDE, fit_palette, local_patterns, nearest_colours
 from texseg.algorithms.texture_cues import PALETTE_SAMPLES, SLOW_FEATURES, SLOWEST
-from texseg.parallel import thread_map
+from texseg.parallel import together
 from texseg.scene import Arrays
 
 RELIEF_SIGMA = 0.7  # pixels
@@ -155,13 +154,12 @@ def build_graph(
     ``maps`` holds float32 ``lab`` (y, x, 3), the three maps of `describe_textures`, and the ``odds`` and
     ``affinity`` of `find_contours`. ``words`` are found from it, unless they are at hand.
     """
-    words = words or thread_map(call, _word_jobs(maps["lab"], valid))
-    jobs: list[Callable[[], Any]] = [
+    words = words or together(*_word_jobs(maps["lab"], valid))
+    (pairs, borders), (sums, squares, histograms), (cell_sums, cell_squares) = together(
         partial(_border_sums, ids, valid, maps),
         partial(_pixel_sums, ids, valid, maps, words),
         partial(_cell_sums, ids, valid, maps),
-    ]
-    (pairs, borders), (sums, squares, histograms), (cell_sums, cell_squares) = thread_map(call, jobs)
+    )
     sums, squares = sums + cell_sums, squares + cell_squares
     areas = histograms[0].sum(axis=1)
     frame = np.bincount(np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]]), minlength=len(areas))
@@ -189,6 +187,5 @@ def superpixel_graph(valid: np.ndarray, maps: Arrays) -> tuple[np.ndarray, Graph
             return np.zeros(valid.shape, np.int32)
         return watershed_superpixels(blur(maps["odds"], RELIEF_SIGMA), valid, SEED_SPACING)
 
-    jobs: list[Callable[[], Any]] = [basins, *_word_jobs(maps["lab"], valid)]
-    ids, *words = thread_map(call, jobs)
+    ids, *words = together(basins, *_word_jobs(maps["lab"], valid))
     return ids, build_graph(ids, valid, maps, words)

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from texseg.algorithms.cell_filters import blur
-from texseg.algorithms.grids import cell_means, enlarge, take_logarithm, winners
+from texseg.algorithms.grids import cell_means, enlarge, one_hot, take_logarithm, winners
 from texseg.algorithms.lane_routines import exp
 from texseg.algorithms.lanes import WIDTH, compiled, if_less, load, store
 from texseg.algorithms.potts import NEIGHBOURS, potts_beliefs, squared_steps
 from texseg.algorithms.superpixels import neighbouring_pixels
 from texseg.algorithms.texture_bank import hue_weights
-from texseg.parallel import row_bands, thread_map
+from texseg.parallel import thread_map
 from texseg.scene import Window
 
 BLOCK = 4  # cells along a side of the first model's blocks
@@ -88,7 +88,7 @@ def smooth_regions(cost: np.ndarray, weights: np.ndarray, thickness: float, smoo
     near = None
     if thickness > THIN:
         blocks = _solve(cell_means(cost, BLOCK), cell_means(weights, BLOCK), price / BLOCK, BLOCK_PASSES)
-        near = blur(blocks == np.arange(len(cost))[:, None, None], BLOCK_BLUR * thickness / BLOCK)
+        near = blur(one_hot(blocks, len(cost)), BLOCK_BLUR * thickness / BLOCK)
         price = smoothing * CELL_PRICE
 
     whole, labels = Window.whole(cost.shape[1:]), np.empty(cost.shape[1:], np.min_scalar_type(len(cost)))
@@ -102,9 +102,5 @@ def smooth_regions(cost: np.ndarray, weights: np.ndarray, thickness: float, smoo
             piece.relative_to(seen).slices
         ]
 
-    down, across = (
-        row_bands(whole.bottom, BAND),
-        row_bands(whole.right, max(BAND, CLASS_COLUMNS // len(cost))),
-    )
-    thread_map(solve, [Window(top, left, bottom, right) for top, bottom in down for left, right in across])
+    thread_map(solve, whole.tiles(BAND, max(BAND, CLASS_COLUMNS // len(cost))))
     return labels

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from operator import call
 
 import cv2
 import numpy as np
@@ -12,7 +11,7 @@ from texseg.algorithms.cell_filters import blur, gabor_magnitudes, pool
 from texseg.algorithms.grids import cell_means, pad_to, take_logarithm
 from texseg.algorithms.kmeans import assign_kmeans, iterate_kmeans
 from texseg.algorithms.lanes import WIDTH, compiled, if_less, load, repeat, store
-from texseg.parallel import thread_map
+from texseg.parallel import together
 
 CELL = 4  # pixels: responses are averaged over such cells, then pooled
 STRIDE = 8  # pixels between the pooled features
@@ -149,7 +148,7 @@ def families(planes: np.ndarray, palette: np.ndarray) -> list[Callable[[], np.nd
 
 def describe(planes: np.ndarray, palette: np.ndarray) -> np.ndarray:
     """Features (cell_y, cell_x, feature) at `STRIDE` of the ``planes`` (channel, y, x) of `lab_planes`."""
-    return np.concatenate(thread_map(call, families(planes, palette)), axis=-1)
+    return np.concatenate(together(*families(planes, palette)), axis=-1)
 
 
 def over_orientations(gabor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -24,17 +24,22 @@ class JobError:
     passing: bool  # another try, with more memory, may succeed
 
 
+def _start(module: str, arguments: Iterable[str], stdout: int) -> subprocess.Popen[str]:
+    """A module of this package as a process, which ends when its input is closed."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", f"texseg.pipeline.{module}", *arguments],
+        stdin=subprocess.PIPE,
+        stdout=stdout,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | ONE_THREAD,
+        text=True,
+    )
+
+
 class _Worker:
     def __init__(self, preload: Iterable[str]) -> None:
         self.unit: tuple[str, str] | None = None  # of its last job, whose arrays it still holds
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "texseg.pipeline.worker", *preload],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | ONE_THREAD,
-            text=True,
-        )
+        self.process = _start("worker", preload, subprocess.PIPE)
 
     def ask(self, request: dict[str, Any], on_compiling: Callable[[], None]) -> dict[str, Any] | None:
         """The answer, or None if the process has died."""
@@ -60,7 +65,7 @@ class Workers:
         self._all: list[_Worker] = []
         self._idle: list[_Worker] = []
         self._lock = threading.RLock()
-        self._rehearsal: subprocess.Popen[bytes] | None = None
+        self._rehearsal: subprocess.Popen[str] | None = None
 
     def start(self, count: int, preload: Iterable[str] = ()) -> None:
         with self._lock:
@@ -82,13 +87,7 @@ class Workers:
         with self._lock:
             self.compiling = True
             if threads > 1 and not self._rehearsal and not self.stopped:
-                self._rehearsal = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "texseg.pipeline.rehearsal", job.method],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    env=os.environ | ONE_THREAD,
-                )
+                self._rehearsal = _start("rehearsal", [job.method], subprocess.DEVNULL)
 
     def run(self, job: Job, threads: int) -> JobError | None:
         interrupted = JobError("The run was interrupted.", passing=True)
@@ -112,7 +111,7 @@ class Workers:
             write_text(self.out / job.log, f"{answer['error']}\n\n{answer.get('details', '')}")
         return JobError(answer["error"], answer.get("passing", False))
 
-    def _processes(self) -> list[subprocess.Popen[Any]]:
+    def _processes(self) -> list[subprocess.Popen[str]]:
         return [worker.process for worker in self._all] + ([self._rehearsal] if self._rehearsal else [])
 
     def stop(self) -> None:

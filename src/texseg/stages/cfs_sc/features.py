@@ -26,7 +26,7 @@ def _bank(bands: int, settings: FeatureSettings) -> Bank:
 
 def fit(lesson: Lesson, state: State, settings: FeatureSettings) -> Arrays:
     bands = lesson.views[0].pixels.shape[2]
-    local = lesson.portable or lesson.windowed
+    local = not lesson.whole
     candidates = _bank(bands, settings).candidates()
     names = [one.name for one in candidates if not local or one.reach.margin <= LOCAL_REACH]
     return {"feature": np.array(names), "bands": np.array(bands), "stride": np.array(settings.cell)}

@@ -30,7 +30,7 @@ TEMPERATURE = 0.15  # of the softmax from scores to probabilities
 def fit(lesson: Lesson, state: State, settings: RefineSettings) -> Arrays:
     if settings.refine == "learned":
         return learned.fit(lesson, state, LEARNED_SETTINGS)
-    local = lesson.portable or lesson.windowed
+    local = not lesson.whole
     pixels = int(np.count_nonzero(lesson.views[0].valid))
     if local:
         pixels = min(PAPER_PIXELS, *(prod(view.image_shape) for view in lesson.views))

@@ -1,9 +1,6 @@
 """Kernel ridge regression from the marks, twice: the first result adds an expert for the second."""
 
-from collections.abc import Callable
 from functools import partial
-from operator import call
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +11,7 @@ from texseg.algorithms.grids import sample_at
 from texseg.algorithms.kernel_ridge import calibrate, fit_ridge
 from texseg.algorithms.texture_bank import STRIDE
 from texseg.declaration import Settings
-from texseg.parallel import thread_map
+from texseg.parallel import together
 from texseg.scene import Arrays, Lesson, State
 from texseg.stages.guided.select import by_view, sampled
 
@@ -37,11 +34,10 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
         return sample_at(pool(features[view], POOLING_SIGMA), STRIDE, y, x).T
 
     features = [view.maps["features"]["features"] for view in lesson.views]
-    jobs: list[Callable[[], Any]] = [
+    (points, places), pooled = together(
         partial(sampled, lesson, state, [view.maps["select"]["texture"] for view in lesson.views]),
         lambda: None if lesson.portable else by_view(state, pooled_features),
-    ]
-    (points, places), pooled = thread_map(call, jobs)
+    )
 
     def regress(mixture: Arrays, points: np.ndarray) -> tuple[Arrays, np.ndarray]:
         """The model, and the logits of the unmarked pixels."""
@@ -67,4 +63,4 @@ def fit(lesson: Lesson, state: State, settings: Settings) -> Arrays:
         mixtures = discriminant @ values
         mixture = with_second_look(mixture, mixtures[:, labels == 0])
         model = regress(mixture, np.concatenate([points, mixtures]))[0] | {"discriminant": discriminant}
-    return mixture | model | {"whole": np.array(int(not lesson.portable and not lesson.windowed))}
+    return mixture | model | {"whole": np.array(int(lesson.whole))}

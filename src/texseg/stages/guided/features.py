@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from operator import call
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +10,7 @@ from texseg.algorithms import details, levelling, nested_regions, texture_bank
 from texseg.algorithms.grids import valid_cells
 from texseg.algorithms.native_scale import native_reduction, working_planes
 from texseg.algorithms.slow_features import thin
-from texseg.parallel import thread_map
+from texseg.parallel import together
 from texseg.scene import Arrays, Lesson, Reach, State, View
 
 if TYPE_CHECKING:
@@ -58,14 +57,14 @@ def fit(lesson: Lesson, state: State, settings: Describing) -> Arrays:
         planes.reshape(len(planes), -1)[:, thin(np.flatnonzero(usable), PALETTE_PIXELS // len(views) + 1)].T
         for planes, usable in zip(textured, valid, strict=True)
     ]
-    jobs = (
+    palette, edge = together(
         lambda: texture_bank.fit_palette(np.concatenate(colours)),
         lambda: np.array(details.typical_edge(images, valid)),
     )
-    palette, edge = thread_map(call, jobs)
-    whole = not lesson.portable and not lesson.windowed  # a tile's regions would depend on where it ends
+    # A tile's regions would depend on where it ends.
+    contours = settings.contours and lesson.whole and nested_regions.suits(valid[0].shape)
     return contrast | {
-        "contours": np.array(int(settings.contours and whole and nested_regions.suits(valid[0].shape))),
+        "contours": np.array(int(contours)),
         "reduction": np.array(reduction),
         "levelled": np.array(int(level)),
         "edge": edge,
@@ -80,11 +79,10 @@ def apply(view: View, state: State, settings: Describing) -> Arrays:
     planes = textured = view_planes(view, int(own["reduction"]))
     if own["levelled"]:
         planes, textured, around = _level(planes, own)
-    jobs = [
+    fine, *families = together(
         lambda: details.describe_details(planes, float(own["edge"])),
         *texture_bank.families(textured, own["palette"]),
-    ]
-    fine, *families = thread_map(call, jobs)
+    )
     if own["levelled"]:  # flat colour stays absolute, for classes that differ in nothing else
         details.restore_colour(fine, around, levelling.CELL)
     maps = {"features": np.concatenate(families, axis=-1), "details": fine}

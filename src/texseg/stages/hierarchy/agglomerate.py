@@ -1,9 +1,6 @@
 """Superpixels, the tree of their merges, and the soft boundary map."""
 
-from collections.abc import Callable
 from functools import partial
-from operator import call
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +9,7 @@ from texseg.algorithms.region_graph import superpixel_graph
 from texseg.algorithms.region_tree import by_importance, soft_boundaries
 from texseg.algorithms.superpixels import resize_superpixels
 from texseg.declaration import Settings
-from texseg.parallel import thread_map
+from texseg.parallel import together
 from texseg.scene import Arrays, State, View
 
 DIMS = {"superpixels": ("y", "x"), "links": ("merge", "side"), "levels": ("merge",), "boundaries": ("y", "x")}
@@ -22,11 +19,10 @@ def apply(view: View, state: State, settings: Settings) -> Arrays:
     """``links`` and their ``levels`` (0..1) come in the order in which a cut by count makes them."""
     maps = {**view.maps["describe"], **view.maps["contours"]}
     ids, graph = superpixel_graph(maps["valid"], maps)
-    jobs: list[Callable[[], Any]] = [
+    merges, ids = together(
         partial(agglomerate, graph),
         partial(resize_superpixels, ids, maps["odds"], view.shape),
-    ]
-    merges, ids = thread_map(call, jobs)
+    )
     order = by_importance(merges.costs, merges.shares)
     links, levels = merges.links[order], (1 + np.tanh(merges.costs[order] / 2)) / 2
     boundaries = soft_boundaries(ids, links, np.rint(255 * levels).astype(np.uint8))
